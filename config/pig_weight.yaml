@@ -1,0 +1,71 @@
+# Every setting at its default. `make reference` writes this file.
+/**:
+  ros__parameters:
+    # A model folder; empty takes the shipped one.
+    model: ""
+    # Takes a driver's topics: realsense, orbbec, astra, azure_kinect, oak or zed.
+    camera.preset: ""
+    # Depth as an Image, CompressedImage or PointCloud2. Empty is depth/image.
+    camera.depth_topic: ""
+    # Empty is camera_info beside the depth topic.
+    camera.depth_info_topic: ""
+    # Empty is color/image; 'none' ignores colour.
+    camera.color_topic: ""
+    # Empty is camera_info beside the colour topic.
+    camera.color_info_topic: ""
+    # A ROS calibration file, used in place of the depth camera's info.
+    camera.calibration_file: ""
+    # One step of 16-bit depth, in metres. Range: 5e-05 to 0.01.
+    camera.depth_unit_m: 0.001
+    # 'x y z qx qy qz qw': takes depth-frame points into the colour frame, in place of TF.
+    camera.depth_to_color: ""
+    # Ignore pigs left of this share of the image. Range: 0 to 1.
+    region.left: 0.0
+    # Ignore pigs above this share of the image. Range: 0 to 1.
+    region.top: 0.0
+    # Ignore pigs right of this share of the image. Range: 0 to 1.
+    region.right: 1.0
+    # Ignore pigs below this share of the image. Range: 0 to 1.
+    region.bottom: 1.0
+    # A frame is blurred below this share of the recent median Laplacian variance. Range: 0 to 1.
+    quality.min_sharpness: 0.5
+    # A frame is a repeat above this SSIM with the last new frame. Range: 0 to 1.
+    quality.max_similarity: 0.98
+    # A frame is withheld when more of its changed region than this has no depth. Range: 0 to 1.
+    quality.max_hole_share: 0.85
+    # From the lens to the surface that the pigs stand on; 0 finds it in the data. Range: 0 to 5.
+    floor.camera_height_m: 0.0
+    # With a given height: how far right of the optical axis straight down lies. Range: -35 to 35.
+    floor.tilt_right_deg: 0.0
+    # With a given height: how far below the optical axis straight down lies. Range: -35 to 35.
+    floor.tilt_down_deg: 0.0
+    # Starts every passage id. Empty takes the ROS namespace, or else 'aisle'.
+    passage.aisle: ""
+    # How many of a passage's frames are measured. Range: 1 to 16.
+    passage.frames: 5
+    # A pig is too bent to weigh below this posture score. Range: 0 to 100.
+    passage.min_posture_score: 66.0
+    # A frame is refused when more of the trunk than this is hidden or has no depth. Range: 0 to
+    # 0.5.
+    passage.max_unseen_share: 0.15
+    # How long a pig may vanish mid-view and keep its passage. Range: 0.3 to 30.
+    passage.lost_after_s: 1.5
+    # The spatial sigma of the edge-preserving filter. Range: 0.001 to 0.1.
+    cloud.smoothing_m: 0.02
+    # The range sigma of the edge-preserving filter. Range: 0.001 to 0.2.
+    cloud.edge_m: 0.02
+    # The statistical filter's k. Range: 3 to 100.
+    cloud.neighbours: 30
+    # The statistical filter's sigma. Range: 0.5 to 10.
+    cloud.outlier_sigma: 2.0
+    # DBSCAN's minimum of points. Range: 3 to 30.
+    cloud.cluster_points: 10
+    # The side of a sampling voxel. Range: 0.002 to 0.03.
+    cloud.voxel_m: 0.015
+    # How many frames may wait for a node before it drops one. Range: 1 to 300.
+    node.queue_frames: 60
+    # False leaves the lifecycle to a manager.
+    node.autostart: true
+    # The stream has ended after this long without depth. Later nodes wait longer. Range: 0.2 to
+    # 600.
+    node.silence_s: 2.0

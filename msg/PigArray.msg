@@ -1,0 +1,3 @@
+# From segmenter. A passage's pigs come best first.
+ReportHeader report
+Pig[] pigs

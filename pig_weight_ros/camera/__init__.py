@@ -1,0 +1,1 @@
+"""Frames, intrinsics and the geometry that turns pixels into metres above the floor."""

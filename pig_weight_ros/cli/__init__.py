@@ -1,0 +1,1 @@
+"""The `pig-weight` command line, one module a command."""

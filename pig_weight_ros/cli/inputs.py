@@ -1,0 +1,85 @@
+"""The options and messages of commands that read recordings."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pig_weight_ros.cli.terminal import between
+
+if TYPE_CHECKING:
+    from pig_weight_ros.recordings.sources import Source
+    from pig_weight_ros.settings import Settings
+
+
+def add_input_arguments(parser: argparse.ArgumentParser, count: str = "+") -> None:
+    add = parser.add_argument
+    add(
+        "inputs",
+        type=Path,
+        nargs=count,
+        metavar="INPUT",
+        help="a bag, depth image, cloud or folder",
+    )
+    add("--camera-info", type=Path, metavar="FILE", help="ROS calibration YAML; images need it")
+    add("--fps", type=between(0.1, 1000.0), metavar="N", help="treat the files as one recording")
+    add(
+        "--color",
+        type=Path,
+        metavar="DIR",
+        help="aligned colour pictures, named like the depth files",
+    )
+    add("--depth-topic", metavar="TOPIC", help="where there are several")
+    add("--params-file", type=Path, metavar="FILE", help="settings, as in config/pig_weight.yaml")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one setting; see docs/parameters.md",
+    )
+
+
+def settings_of(args: argparse.Namespace) -> Settings:
+    from pig_weight_ros.settings import Settings, read_params_file
+
+    options = {
+        "camera.calibration_file": args.camera_info,
+        "camera.depth_topic": args.depth_topic,
+        "model": getattr(args, "model", None),
+    }
+    return Settings.from_values(
+        (read_params_file(args.params_file) if args.params_file else {})
+        | dict(assignment.partition("=")[::2] for assignment in args.set)
+        | {name: str(value) for name, value in options.items() if value}
+    )
+
+
+class Inputs:
+    """The recordings that the arguments name.
+
+    Each fault in them is said once, on standard error.
+    """
+
+    def __init__(self, args: argparse.Namespace, settings: Settings) -> None:
+        import cv2
+
+        from pig_weight_ros.recordings.sources import SourceFinder
+
+        cv2.utils.logging.setLogLevel(0)  # a bad picture gets our one line, not OpenCV's as well
+        self._said: Counter[tuple[Path, str]] = Counter()
+        self.faults = 0
+        finder = SourceFinder(settings.camera, self._fault, self.note, args.fps, args.color)
+        self.sources: list[Source] = finder.find(args.inputs)
+
+    def note(self, path: Path, message: str) -> None:
+        self._said[path, message] += 1
+        if self._said[path, message] == 1:
+            print(f"{path}: {message}", file=sys.stderr)
+
+    def _fault(self, path: Path, message: str) -> None:
+        self.faults += 1
+        self.note(path, message)

@@ -1,0 +1,1 @@
+"""Training on the simulator. The only importer of torch."""

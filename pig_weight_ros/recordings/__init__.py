@@ -1,0 +1,1 @@
+"""Bags and image files, in and out."""

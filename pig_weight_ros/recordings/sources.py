@@ -1,0 +1,130 @@
+"""Turns the paths that a user names into recordings."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pig_weight_ros.camera import calibration
+from pig_weight_ros.camera.clouds import cloud_to_depth
+from pig_weight_ros.camera.frame import NANOSECONDS, Frame
+from pig_weight_ros.errors import InputError
+from pig_weight_ros.recordings import images
+from pig_weight_ros.recordings.bags import Bag, storage_files
+from pig_weight_ros.settings import CameraSettings
+
+Listener = Callable[[Path, str], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    kind: Literal["bag", "sequence", "still"]
+    frame_count: int | None
+    frames: Callable[[], Iterator[Frame]]
+
+
+class SourceFinder:
+    """`fault` hears of every input that cannot be used, now or when its frames are read; `warn`
+    hears of colour that is left out."""
+
+    def __init__(
+        self,
+        settings: CameraSettings,
+        fault: Listener,
+        warn: Listener,
+        fps: float | None = None,
+        color_folder: Path | None = None,
+    ) -> None:
+        self._settings, self._fault, self._warn, self._fps = settings, fault, warn, fps
+        file = settings.calibration_file
+        self._lens = calibration.from_file(Path(file)) if file else None
+        pictures = color_folder.iterdir() if color_folder else ()
+        self._colors = {p.stem: p for p in pictures if p.suffix.lower() in images.PICTURES}
+
+    def find(self, paths: list[Path]) -> list[Source]:
+        sources: list[Source] = []
+        loose: list[Path] = []
+        for path in paths:
+            try:
+                path.stat()
+                found = _contents(path) if path.is_dir() and not storage_files(path) else [path]
+            except (InputError, OSError) as error:
+                self._fault(path, _describe(error))
+                continue
+            files = [entry for entry in found if not storage_files(entry)]
+            for bag in filter(storage_files, found):
+                sources += self._from_bag(bag)
+            if self._fps and not path.is_dir():
+                loose += files
+            elif files:
+                sources += self._from_files(path, files)
+        return sources + (self._from_files(loose[0].parent, loose) if loose else [])
+
+    def _from_bag(self, path: Path) -> list[Source]:
+        try:
+            bag = Bag(path, self._settings)
+        except InputError as error:
+            self._fault(path, str(error))
+            return []
+        frames = partial(bag.frames, partial(self._fault, path), partial(self._warn, path))
+        return [Source(path, "bag", bag.frame_count, frames)]
+
+    def _from_files(self, path: Path, files: list[Path]) -> list[Source]:
+        if self._fps:
+            return [Source(path, "sequence", len(files), partial(self._frames, path, files))]
+        return [Source(file, "still", 1, partial(self._frames, file, [file])) for file in files]
+
+    def _frames(self, source: Path, files: list[Path]) -> Iterator[Frame]:
+        lens = self._lens
+        for number, file in enumerate(files):
+            try:
+                if file.suffix.lower() in images.CLOUDS:
+                    depth, lens = cloud_to_depth(images.read_cloud(file), lens)
+                else:
+                    depth = images.read_depth(file, self._settings.depth_unit_m)
+                if lens is None:
+                    raise InputError(
+                        "a depth image holds no intrinsics; give them with --camera-info"
+                    )
+                frame = Frame(
+                    round(number / (self._fps or 1) * NANOSECONDS), str(source), depth, lens
+                )
+            except (InputError, OSError) as error:
+                self._fault(file, _describe(error))
+                continue
+            yield (
+                self._with_color(frame, self._colors[file.stem])
+                if file.stem in self._colors
+                else frame
+            )
+
+    def _with_color(self, frame: Frame, file: Path) -> Frame:
+        try:
+            color = images.read_color(file)
+        except (InputError, OSError) as error:
+            self._fault(file, _describe(error))
+            return frame
+        if color.shape[:2] != frame.depth_mm.shape:
+            self._warn(
+                file.parent,
+                "not used: its pictures are not aligned with depth; export them aligned",
+            )
+            return frame
+        return replace(frame, color_bgr=color)
+
+
+def _describe(error: Exception) -> str:
+    return f"{error.strerror}; check the path" if isinstance(error, OSError) else str(error)
+
+
+def _contents(folder: Path) -> list[Path]:
+    """A folder's bags and depth files. Notes and tables beside pictures are not depth."""
+    entries = images.in_order([p for p in folder.iterdir() if not p.name.startswith(".")])
+    bags = [entry for entry in entries if storage_files(entry)]
+    files = [entry for entry in entries if entry.suffix.lower() in images.SUFFIXES]
+    binary = [file for file in files if file.suffix.lower() not in images.TABLES]
+    if not bags and not files:
+        raise InputError("holds no bag and no depth images; name the folder that has them")
+    return bags + binary or files

@@ -1,0 +1,1 @@
+"""Nodes and message conversion. The only importer of rclpy."""

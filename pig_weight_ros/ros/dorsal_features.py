@@ -1,0 +1,33 @@
+"""The `dorsal_features` node: each pig's crops in, the measures of its back out."""
+
+from typing import Any
+
+from pig_weight_ros import msg
+from pig_weight_ros.ros import topics
+from pig_weight_ros.ros.conversion import backs_to_message, pigs_from_message
+from pig_weight_ros.ros.stage_node import StageNode
+from pig_weight_ros.settings import Settings
+from pig_weight_ros.stages.features import measure_backs
+
+
+class DorsalFeaturesNode(StageNode):
+    NAME = "dorsal_features"
+    NEXT = "weight_estimator"
+    GROUPS = ("cloud", "passage")
+    PATIENCE = 3
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.output = self._backs = self.create_publisher(
+            msg.BackArray, topics.BACKS, topics.STREAM_QOS
+        )
+
+    def build(self, settings: Settings) -> None:
+        """The stage keeps no state."""
+
+    def connect(self) -> None:
+        self.listen(msg.PigArray, topics.PIGS, lambda m: self.receive_report(m, len(m.pigs)))
+
+    def process(self, message: Any) -> None:
+        backs = measure_backs(pigs_from_message(message), self.settings)
+        self._backs.publish(backs_to_message(backs, message.report.end_of_stream))

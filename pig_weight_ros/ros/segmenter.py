@@ -1,0 +1,69 @@
+"""The `segmenter` node: frames in, passages and each pig's chosen crops out."""
+
+import time
+from typing import Any
+
+from pig_weight_ros import msg
+from pig_weight_ros.camera.floor import explain_no_floor
+from pig_weight_ros.models.folder import Model
+from pig_weight_ros.ros import topics
+from pig_weight_ros.ros.conversion import gated_from_message, pigs_to_message
+from pig_weight_ros.ros.diagnostics import ERROR, WARN
+from pig_weight_ros.ros.stage_node import StageNode
+from pig_weight_ros.settings import Settings
+from pig_weight_ros.stages.segmentation import Segmenter
+
+_SHOW_MOVE_S = 600
+
+
+class SegmenterNode(StageNode):
+    NAME = "segmenter"
+    NEXT = "dorsal_features"
+    GROUPS = ("model", "floor", "region", "passage")
+    PATIENCE = 2
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.output = self._pigs = self.create_publisher(
+            msg.PigArray, topics.PIGS, topics.STREAM_QOS
+        )
+
+    def build(self, settings: Settings) -> None:
+        self._segmenter = Segmenter(settings, Model.load(settings.model))
+        self._moves, self._moved_s = 0, -float("inf")
+
+    def connect(self) -> None:
+        self.listen(msg.GatedFrame, topics.FRAMES, self._deliver)
+
+    def process(self, message: Any) -> None:
+        gated = gated_from_message(message)
+        report = self._segmenter.process(gated)
+        self._pigs.publish(pigs_to_message(report, end_of_stream=False))
+        if report.floor is None:
+            self.diagnostics.problem(ERROR, explain_no_floor(gated.frame))
+
+    def finish(self) -> None:
+        self._pigs.publish(pigs_to_message(self._segmenter.finish(), end_of_stream=True))
+
+    def status(self) -> dict[str, Any]:
+        keeper = self._segmenter.floor
+        if keeper.moves != self._moves:
+            self._moves, self._moved_s = keeper.moves, time.monotonic()
+        if time.monotonic() - self._moved_s < _SHOW_MOVE_S:
+            self.diagnostics.problem(
+                WARN, "the mount has moved; tighten it, then run `pig-weight check`"
+            )
+        floor = keeper.floor
+        if floor is None:
+            return {}
+        return {
+            "camera_height_m": f"{floor.camera_height_m:.3f}",
+            "tilt_deg": f"{floor.tilt_deg:.1f}",
+            "mount_moves": keeper.moves,
+        }
+
+    def _deliver(self, message: Any) -> None:
+        if message.end_of_stream:
+            self.end_stream()
+        else:
+            self.receive(message)

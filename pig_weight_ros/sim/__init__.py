@@ -1,0 +1,1 @@
+"""Procedural pigs, barns and depth sensors: training data and ground truth."""

@@ -1,0 +1,94 @@
+"""The dorsal features stage: from a pig's crop to the measures of its back."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from pig_weight_ros.anatomy import Part
+from pig_weight_ros.arrays import Array
+from pig_weight_ros.settings import Settings
+from pig_weight_ros.stages.cloud import clean_trunk
+from pig_weight_ros.stages.refusals import Refusal
+from pig_weight_ros.stages.reports import Back, Pig, Report
+from pig_weight_ros.stages.sighting import unseen_refusal
+from pig_weight_ros.stages.silhouette import slice_trunk
+from pig_weight_ros.stages.trunk import Trunk, fit_trunk
+
+# Over the trunk's length. Tape-measured pigs lie well inside; two pigs abreast, a dog or a calf do
+# not.
+_MEAN_WIDTH_RANGE = (0.165, 0.42)
+_HEIGHT_RANGE = (0.46, 0.92)
+_GIRTHS = {
+    "shoulder_width_m": (0.68, 0.92, 1),
+    "belly_width_m": (0.3, 0.62, -1),
+    "hip_width_m": (0.05, 0.28, 1),
+}
+
+
+def measure_backs(report: Report[Pig], settings: Settings) -> Report[Back]:
+    backs = [measure_back(pig, settings) for pig in report.items]
+    return Report(report.stamp_ns, report.source, report.passages, backs)
+
+
+def measure_back(pig: Pig, settings: Settings) -> Back:
+    sighting, outline = pig.sighting, pig.outline
+    if sighting.refusal:
+        return Back(sighting, {})
+    points, unseen = clean_trunk(outline, settings.cloud)
+    sighting = replace(sighting, unseen_share=unseen)
+    if unseen > settings.passage.max_unseen_share:
+        return Back(replace(sighting, refusal=unseen_refusal(outline)), {})
+    features = trunk_features(trunk_of(pig, points))
+    if not _pig_shaped(features):
+        return Back(replace(sighting, refusal=Refusal.ODD_SHAPE), {})
+    return Back(sighting, features)
+
+
+def trunk_of(pig: Pig, points_m: Array) -> Trunk:
+    outline = pig.outline
+    slices = slice_trunk(outline.share(Part.TRUNK), outline.share(Part.TRUNK, Part.HEAD, Part.TAIL))
+    return fit_trunk(slices, points_m, outline.crop.window, pig.ground_m)
+
+
+def girths(trunk: Trunk) -> dict[str, tuple[int, float]]:
+    """Where along the trunk each width is taken, and what it is. The belly's is the narrowest."""
+    widths = np.convolve(2 * trunk.half_widths_m, np.full(11, 1 / 11), "same")
+    found = {}
+    for name, (start, stop, sign) in _GIRTHS.items():
+        part = _stretch(trunk, start, stop)
+        step = part.start + int(np.argmax(sign * widths[part]))
+        found[name] = (step, float(widths[step]))
+    return found
+
+
+def trunk_features(trunk: Trunk) -> dict[str, float]:
+    """The point-cloud paper's six features, then length, height and volume above the floor."""
+    widths = 2 * trunk.half_widths_m
+    mean_heights = trunk.tops_m - (1 - np.pi / 4) * trunk.dome * trunk.half_widths_m
+    hull = ConvexHull(trunk.points_m, qhull_options="QJ")
+
+    features = {
+        "envelope_volume_m3": hull.volume,
+        "envelope_area_m2": hull.area,
+        "projection_area_m2": widths.mean() * trunk.length_m,
+        **{name: width for name, (_, width) in girths(trunk).items()},
+        "length_m": trunk.length_m,
+        # Over the hind legs, where it stays put when the pig arches its back or lowers its head.
+        "height_m": trunk.tops_m[_stretch(trunk, 0.1, 0.3)].mean(),
+        "volume_m3": (widths * mean_heights).mean() * trunk.length_m,
+    }
+    return {name: float(value) for name, value in features.items()}
+
+
+def _stretch(trunk: Trunk, start: float, stop: float) -> slice:
+    return slice(int(start * len(trunk.tops_m)), int(stop * len(trunk.tops_m)))
+
+
+def _pig_shaped(features: dict[str, float]) -> bool:
+    length = features["length_m"]
+    return (
+        _MEAN_WIDTH_RANGE[0] < features["projection_area_m2"] / length**2 < _MEAN_WIDTH_RANGE[1]
+        and _HEIGHT_RANGE[0] < features["height_m"] / length < _HEIGHT_RANGE[1]
+        and min(features.values()) > 0
+    )

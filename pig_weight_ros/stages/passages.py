@@ -1,0 +1,60 @@
+"""The weight estimator stage: exactly one final record a passage, and a provisional one before."""
+
+from dataclasses import dataclass, field, replace
+
+from pig_weight_ros.models.folder import Model
+from pig_weight_ros.stages.reports import Back, Passage, Report
+from pig_weight_ros.stages.weight import Record, weigh_passage
+
+
+@dataclass
+class _Open:
+    passage: Passage
+    source: str
+    backs: list[Back] = field(default_factory=list)
+
+
+class WeightEstimator:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._open: dict[str, _Open] = {}
+        self._done: set[str] | None = None
+
+    def process(self, report: Report[Back]) -> list[Record]:
+        """Records whose passage is closed are final; the others are provisional."""
+        listed = {passage.passage_id for passage in report.passages}
+        measured = {back.sighting.passage_id for back in report.items}
+        if self._done is None:
+            # After a restart, closings that arrive without their backs were published before.
+            self._done = {p.passage_id for p in report.passages if p.closed} - measured
+        self._done &= listed
+        # The segmenter drops a track that proved to be no pig, and all of them when it restarts.
+        vanished = [self._open.pop(key) for key in list(self._open) if key not in listed]
+        records = [self._final(entry) for entry in vanished if entry.backs]
+
+        for passage in report.passages:
+            key = passage.passage_id
+            if key in self._done:
+                continue
+            entry = self._open.setdefault(key, _Open(passage, report.source))
+            entry.passage = passage
+            if key in measured:
+                entry.backs = [back for back in report.items if back.sighting.passage_id == key]
+            if passage.closed:
+                self._done.add(key)
+                records.append(self._final(self._open.pop(key)))
+            elif key in measured:
+                record = weigh_passage(passage, entry.backs, entry.source, self.model)
+                records += [] if record.refusal else [record]
+        return records
+
+    def finish(self) -> list[Record]:
+        """Upstream has gone quiet: close the open passages with what is known of them."""
+        entries, self._open = self._open, {}
+        self._done = (self._done or set()) | set(entries)
+        return [self._final(entry) for entry in entries.values()]
+
+    def _final(self, entry: _Open) -> Record:
+        return weigh_passage(
+            replace(entry.passage, closed=True), entry.backs, entry.source, self.model
+        )

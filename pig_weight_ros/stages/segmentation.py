@@ -1,0 +1,158 @@
+"""The segmenter stage: it alone opens and closes passages, and chooses the frames to measure."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pig_weight_ros.anatomy import Keypoint
+from pig_weight_ros.camera.frame import NANOSECONDS, Frame
+from pig_weight_ros.camera.steady_floor import SteadyFloor
+from pig_weight_ros.models.folder import Model
+from pig_weight_ros.settings import Settings
+from pig_weight_ros.stages.finding import Detection, find_pigs, same_pig
+from pig_weight_ros.stages.quality import GatedFrame, Verdict
+from pig_weight_ros.stages.reports import Passage, Pig, Report
+from pig_weight_ros.stages.shortlist import Shortlist, promise_cost
+from pig_weight_ros.stages.sighting import Glimpse, sight_pig
+from pig_weight_ros.stages.tracking import Track, Tracker
+
+_CONFIRMING_FRAMES = 3
+_REMEMBER_CLOSED_NS = 5 * NANOSECONDS
+_CLEAR_SHARE = 0.02  # a frame with no more of the trunk unseen cannot be bettered
+
+
+@dataclass
+class _Visit:
+    passage_id: str
+    shortlist: Shortlist = field(default_factory=Shortlist)
+    provisional: Pig | None = None
+    came_in: bool = False
+
+
+class Segmenter:
+    def __init__(self, settings: Settings, model: Model) -> None:
+        self.floor = SteadyFloor(settings.floor)
+        self._settings, self._region = settings.passage, settings.region
+        self._finder, self._outliner = model.finder, model.outliner
+        self._tracker = Tracker(settings.passage.lost_after_s)
+        self._visits: dict[Track, _Visit] = {}
+        self._closed: list[tuple[int, Passage, list[Pig]]] = []
+        self._detections: list[Detection] = []
+        self._view_ns: int | None = None
+        self._stamp_ns, self._source = 0, ""
+
+    def process(self, gated: GatedFrame) -> Report[Pig]:
+        frame = gated.frame
+        # A clock that jumps back, as when a bag loops, starts a new stream.
+        pigs = self._close(self._tracker.end_all()) if frame.stamp_ns < self._stamp_ns else []
+        if frame.stamp_ns < self._stamp_ns:
+            self._closed = [
+                (frame.stamp_ns - _REMEMBER_CLOSED_NS, p, []) for _, p, _ in self._closed
+            ]
+        self._stamp_ns, self._source = frame.stamp_ns, frame.source
+
+        new_view, self._view_ns = gated.view_ns != self._view_ns, gated.view_ns
+        floor = self.floor.update(frame) if new_view else self.floor.floor
+        if new_view:
+            self._detections = find_pigs(self._finder, frame, floor, self._region) if floor else []
+        tracks, ended = self._tracker.update(self._detections, frame.stamp_ns)
+        pigs += self._close(ended)
+        for number, track in enumerate(tracks):
+            if track not in self._visits:
+                self._visits[track] = _Visit(self._passage_id(frame, number))
+            if new_view and floor:
+                steady, given = self.floor.steady, self.floor.given
+                pigs += self._see(
+                    track, Glimpse(track.last, frame, gated.verdict, floor, steady, given)
+                )
+        return self._report(pigs)
+
+    def finish(self) -> Report[Pig]:
+        """The stream has ended: close every passage."""
+        self._view_ns = None
+        report = self._report(self._close(self._tracker.end_all()))
+        self._closed.clear()
+        return report
+
+    def _passage_id(self, frame: Frame, number: int) -> str:
+        """The digest tells apart recordings whose clocks all start at the same time."""
+        digest = zlib.crc32(frame.depth_mm.tobytes(), number)
+        return f"{self._settings.aisle or 'aisle'}-{frame.stamp_ns // 1_000_000}-{digest:08x}"
+
+    def _see(self, track: Track, glimpse: Glimpse) -> list[Pig]:
+        """Shortlist the frame, and measure it at once if the pig still lacks a provisional
+        weight."""
+        visit = self._visits[track]
+        visit.came_in |= bool(glimpse.detection.in_view[Keypoint.BACK])
+        fresh = visit.shortlist.offer(glimpse)
+        if visit.provisional or not fresh or track.frames < _CONFIRMING_FRAMES:
+            return []
+        # Wait for a view from above, unless the pig is not coming any nearer.
+        approaching = track.velocity_m_s @ track.last.position_m < -0.05
+        if promise_cost(glimpse) > (0.55 if approaching else 1.5):
+            return []
+        pig = sight_pig(self._outliner, glimpse, self._settings, visit.passage_id)
+        if pig is None or pig.sighting.refusal:
+            return []
+        visit.provisional = pig
+        return [pig]
+
+    def _close(self, tracks: list[Track]) -> list[Pig]:
+        pigs = []
+        for track in tracks:
+            visit = self._visits.pop(track)
+            best = self._best_frames(visit)
+            brief = track.frames < _CONFIRMING_FRAMES and self._stamp_ns > track.last_ns
+            if best and not brief and not self._counted(best):
+                self._closed.append(
+                    (self._stamp_ns, self._passage(track, visit, closed=True), best)
+                )
+                pigs += best
+        return pigs
+
+    def _best_frames(self, visit: _Visit) -> list[Pig]:
+        """The frames to weigh; or one that shows the commonest fault; or none, if it was no pig."""
+        usable: list[Pig] = []
+        refused: list[Pig] = []
+        for glimpse in visit.shortlist.best_first() if visit.came_in else []:
+            clear = sum(pig.sighting.unseen_share < _CLEAR_SHARE for pig in usable)
+            withheld = glimpse.verdict not in (Verdict.GOOD, Verdict.REPEAT)
+            if clear == self._settings.frames or (
+                usable and (withheld or promise_cost(glimpse) > 2)
+            ):
+                break
+            if pig := sight_pig(self._outliner, glimpse, self._settings, visit.passage_id):
+                (refused if pig.sighting.refusal else usable).append(pig)
+        if usable:
+            usable.sort(key=lambda pig: pig.sighting.view_slope + 8 * pig.sighting.unseen_share)
+            return usable[: self._settings.frames]
+        if visit.provisional:
+            return [visit.provisional]
+        faults = Counter(pig.sighting.refusal for pig in refused[: self._settings.frames])
+        return sorted(refused, key=lambda pig: -faults[pig.sighting.refusal])[:1]
+
+    def _counted(self, best: list[Pig]) -> bool:
+        """Whether a closed passage already holds this pig: two tracks can settle on one animal."""
+        return any(
+            pig.sighting.stamp_ns == other.sighting.stamp_ns
+            and same_pig(pig.outline.keypoints_m, other.outline.keypoints_m)
+            for _, _, others in self._closed
+            for other in others
+            for pig in best
+        )
+
+    def _passage(self, track: Track, visit: _Visit, closed: bool) -> Passage:
+        here = track.last.keypoints_m if track.last_ns == self._stamp_ns and not closed else None
+        return Passage(
+            visit.passage_id, track.first_ns, self._tracker.direction(track), closed, here
+        )
+
+    def _report(self, pigs: list[Pig]) -> Report[Pig]:
+        self._closed = [c for c in self._closed if self._stamp_ns - c[0] <= _REMEMBER_CLOSED_NS]
+        live = [
+            self._passage(track, visit, closed=False)
+            for track, visit in self._visits.items()
+            if track.frames >= _CONFIRMING_FRAMES and visit.came_in
+        ]
+        closed = [passage for _, passage, _ in self._closed]
+        return Report(self._stamp_ns, self._source, closed + live, pigs, self.floor.floor)

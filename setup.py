@@ -1,0 +1,6 @@
+"""pip installs everything but the ROS messages, as pyproject.toml describes; colcon builds
+those."""
+
+from setuptools import setup
+
+setup()
