@@ -10,9 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from common import print_table
 
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
@@ -36,6 +34,7 @@ SCENES = {
     "dog, cow": ("single_file", ("dog", "cow"), 2),
     "rails": ("single_file", ("rails",), 4),
     "dark band": ("single_file", ("dark_band",), 4),
+    "several dark bands": ("single_file", ("bands",), 4),
     "flies, false patches": ("single_file", ("flies", "false_patches"), 4),
     "wet floor, darkness": ("single_file", ("wet_floor", "darkness"), 4),
     "dropped frames": ("single_file", ("dropped_frames",), 4),
@@ -162,11 +161,8 @@ def report(outcomes: list[Outcome]) -> None:
         "Over 5% off",
         "MAPE",
     )
-    table = Table("Simulated", *columns, box=box.MARKDOWN)
-    for name, group in groups.items():
-        if any(o.weight_kg for o in group):
-            table.add_row(name, *row(group, solo))
-    Console(width=130).print(table)
+    rows = [(name, *row(group, solo)) for name, group in groups.items() if group]
+    print_table(("Simulated", *columns), rows)
 
     for name, scenes in (("clean scenes", CLEAN), ("all scenes", ("solo", *SCENES))):
         logs = defaultdict(list)
@@ -184,7 +180,7 @@ def report(outcomes: list[Outcome]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=8, help="65 passages each")
+    parser.add_argument("--rounds", type=int, default=8, help="68 passages each")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     with ProcessPoolExecutor() as pool:

@@ -52,8 +52,5 @@ class Pipeline:
 def _finals(records: list[Record], pigs: Report[Pig]) -> Iterator[tuple[Record, Pig]]:
     by_frame = {(pig.sighting.passage_id, pig.sighting.stamp_ns): pig for pig in pigs.items}
     for record in records:
-        # A passage that was given up as no pig has only its provisional weight, and no crop here.
-        if record.passage.closed and (
-            pig := by_frame.get((record.passage.passage_id, record.stamp_ns))
-        ):
-            yield record, pig
+        if record.passage.closed:
+            yield record, by_frame[record.passage.passage_id, record.stamp_ns]

@@ -34,7 +34,9 @@ def replay(bag: Path, log: Path, moment_s: float) -> tuple[list[WeightEstimate],
     def keep_nearest(image: Image) -> None:
         overlays[:] = [min([*overlays, image], key=lambda i: abs(stamp_ns(i) / 1e9 - moment_s))]
 
-    node.create_subscription(WeightEstimate, topics.WEIGHTS, lambda m: weights.append(m), topics.WEIGHTS_QOS)
+    node.create_subscription(
+        WeightEstimate, topics.WEIGHTS, lambda m: weights.append(m), topics.WEIGHTS_QOS
+    )
     node.create_subscription(Image, topics.OVERLAY, keep_nearest, 2)
     commands = [[executable(name)] for name in (*STAGES, "visualizer")]
     commands.append([executable("bag_player"), "--ros-args", "-p", f"bag:={bag}"])

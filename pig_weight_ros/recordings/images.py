@@ -1,5 +1,6 @@
 """Depth stored as files: PNG, TIFF, NPY, a table of numbers, or a PLY or PCD cloud."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def read_cloud(path: Path) -> Array:
     declared = re.search(rb"^(?:element vertex|POINTS) +(\d+)", data[:4096], re.MULTILINE)
     if declared is None or int(declared[1]) > min(MAX_PIXELS, 30 * len(data)):
         raise InputError("not a whole PLY or PCD cloud of up to 12 million points; export it again")
+    if data.startswith(b"ply") and not _ply_is_whole(data, int(declared[1])):
+        raise InputError("the cloud is cut short; export or copy it again")
     with o3d.utility.VerbosityContextManager(o3d.utility.VerbosityLevel.Error):
         cloud = o3d.t.io.read_point_cloud(str(path), format=path.suffix[1:].lower())
     if cloud.is_empty():
@@ -89,16 +92,16 @@ def _read_array(path: Path) -> Array:
 
 def _read_table(path: Path) -> Array:
     """One image row a line. Lines of words above it and empty lines are passed over."""
-    lines = _read_bytes(path).decode("utf-8-sig", "replace").replace('"', "").splitlines()
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",; \t")]
-    last = numbered[-1][1] if numbered else ""
-    separator = next((mark for mark in (";", "\t", ",") if mark in last), None)
+    lines = _read_bytes(path).decode("utf-8-sig", "replace").splitlines()
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(',; \t"')]
+    last = numbered[-1][1].strip(" ") if numbered else ""
+    separator = next((mark for mark in ";\t," if mark in last), " ")
     rows: list[Array] = []
     for number, line in numbered:
-        cells = (line if separator == "," else line.replace(",", ".")).split(separator)
         try:
-            row = np.array([cell.strip() or "0" for cell in cells], np.float32)
-        except ValueError as error:
+            cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+            row = np.array([cell.strip().replace(",", ".") or "0" for cell in cells], np.float32)
+        except (ValueError, csv.Error) as error:
             if not rows:
                 continue
             raise InputError(f"line {number} is not all numbers ({error}); mend it") from error
@@ -110,7 +113,22 @@ def _read_table(path: Path) -> Array:
     if not rows:
         raise InputError("holds no table of depths; give one image row of numbers a line")
     # A separator at the end of every line is not a column.
-    dangling = separator and all(
-        line.rstrip(" ").endswith(separator) for _, line in numbered[-len(rows) :]
-    )
+    dangling = all(line.rstrip(" ").endswith(separator) for _, line in numbered[-len(rows) :])
     return np.array(rows)[:, : -1 if dangling else None]
+
+
+def _ply_is_whole(data: bytes, points: int) -> bool:
+    """Open3D returns a PLY that is cut short with made-up points at its end."""
+    header, _, body = data.partition(b"end_header")
+    if b"format ascii" in header:
+        return body.count(b"\n") >= points
+    vertex = header.partition(b"element vertex")[2].partition(b"element")[0]
+    sizes = (
+        (rb"u?char|u?int8", 1),
+        (rb"u?short|u?int16", 2),
+        (rb"u?int(32)?|float(32)?", 4),
+        (rb"double|float64", 8),
+    )
+    return len(body) > points * sum(
+        n * len(re.findall(rb"property (?:%s) " % kind, vertex)) for kind, n in sizes
+    )

@@ -79,7 +79,11 @@ def pigs_from_message(message: Any) -> Report[Pig]:
 
 def backs_to_message(report: Report[Back], end_of_stream: bool) -> Any:
     backs = [
-        msg.Back(sighting=_sighting_to_message(back.sighting), features=_features(back.features))
+        msg.Back(
+            sighting=_sighting_to_message(back.sighting),
+            features=_features(back.features),
+            frames=back.frames,
+        )
         for back in report.items
     ]
     return msg.BackArray(report=_report_to_message(report, end_of_stream), backs=backs)
@@ -87,7 +91,11 @@ def backs_to_message(report: Report[Back], end_of_stream: bool) -> Any:
 
 def backs_from_message(message: Any) -> Report[Back]:
     backs = [
-        Back(_sighting_from_message(back.sighting), {f.name: f.value for f in back.features})
+        Back(
+            _sighting_from_message(back.sighting),
+            {f.name: f.value for f in back.features},
+            back.frames,
+        )
         for back in message.backs
     ]
     return _report_from_message(message.report, backs)

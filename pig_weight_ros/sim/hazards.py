@@ -10,7 +10,16 @@ from pig_weight_ros.sim.scene import Mount, View
 from pig_weight_ros.sim.sensor import blobs
 
 HAZARDS = (
-    *("rails", "dark_band", "flies", "false_patches", "wet_floor", "darkness", "dropped_frames"),
+    *(
+        "rails",
+        "dark_band",
+        "bands",
+        "flies",
+        "false_patches",
+        "wet_floor",
+        "darkness",
+        "dropped_frames",
+    ),
     *INTRUDERS,
 )
 
@@ -28,9 +37,10 @@ class Hazards:
         shape = barn.depth_m.shape
         # The band crosses the aisle, as a smear on the lens or a strip of sunlight would.
         rays = lens.rays @ mount.rotation.T
-        self._band = np.abs(rays[..., 0] / rays[..., 2] - rng.normal(0, 0.15)) < rng.uniform(
-            0.015, 0.05
-        )
+        aside = np.abs(rays[..., 0] / rays[..., 2] - rng.normal(0, 0.15))
+        self._band = aside < rng.uniform(0.015, 0.05)
+        if "bands" in names:  # several, so that no frame shows a whole back
+            self._band = np.abs((aside + 0.15) % 0.3 - 0.15) < 0.04
         self._puddles = (blobs(rng, shape, 45) > 0.3) & (barn.owner == 0)
         self._patches = rng.uniform((0, 0, -0.1, -0.1, 0.3), (1, 1, 0.1, 0.1, 0.8), (3, 5))
         self._patch_sizes_px = (rng.uniform(0.04, 0.2, (3, 2)) * lens.fx / mount.height_m).astype(
@@ -60,6 +70,6 @@ class Hazards:
         if "flies" in self._names:
             for centre in (rng.uniform(0, 1, (10, 2)) * self._size).astype(int).tolist():
                 cv2.circle(depth_mm, centre, int(rng.integers(1, 7)), (rng.uniform(250, 1200),), -1)
-        if "dark_band" in self._names:
+        if self._names & {"dark_band", "bands"}:
             depth_mm[self._band] = 0
         return depth_mm

@@ -28,11 +28,12 @@ class Still:
     decoys_m: list[Array]  # (2, 3) each: the rear and front of what might be taken for a pig
 
 
-def draw_still(rng: np.random.Generator) -> Still:
+def draw_still(rng: np.random.Generator, empty: bool = False) -> Still:
+    """One scene in ten has no pig in it; with `empty`, all."""
     layout = rng.choice(["crate", "aisle", "pen"], p=[0.28, 0.56, 0.16])
     count = 1 if layout == "crate" else int(rng.choice([1, 1, 2, 3, 4, 6]))
     pigs = _herd(rng, count, heading_sd={"crate": 0.06, "aisle": 0.2, "pen": 2.0}[layout])
-    empty = rng.random() < 0.1
+    empty |= rng.random() < 0.1
     things, decoys = _surround(rng, pigs, layout, empty)
     tallest = max(pig.keypoints_m[:, 2].max() for pig in pigs)
     scene = Scene([] if empty else pigs, things, draw_slats(rng))

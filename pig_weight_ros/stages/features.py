@@ -1,6 +1,7 @@
 """The dorsal features stage: from a pig's crop to the measures of its back."""
 
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -9,8 +10,9 @@ from pig_weight_ros.anatomy import Part
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.cloud import clean_trunk
+from pig_weight_ros.stages.patchwork import piece_together
 from pig_weight_ros.stages.refusals import Refusal
-from pig_weight_ros.stages.reports import Back, Pig, Report
+from pig_weight_ros.stages.reports import MAX_PARTIAL_SHARE, Back, Pig, Report, Sighting
 from pig_weight_ros.stages.sighting import unseen_refusal
 from pig_weight_ros.stages.silhouette import slice_trunk
 from pig_weight_ros.stages.trunk import Trunk, fit_trunk
@@ -27,22 +29,45 @@ _GIRTHS = {
 
 
 def measure_backs(report: Report[Pig], settings: Settings) -> Report[Back]:
-    backs = [measure_back(pig, settings) for pig in report.items]
+    backs = []
+    for _, group in groupby(report.items, lambda pig: pig.sighting.passage_id):
+        pigs = list(group)
+        singly = [measure_back(pig, settings) for pig in pigs]
+        partial = [pig for pig, back in zip(pigs, singly, strict=True) if back.sighting.partial]
+        pieced = len(partial) > 1 and not any(back.features for back in singly)
+        backs += [measure_pieces(partial, settings)] if pieced else singly
     return Report(report.stamp_ns, report.source, report.passages, backs)
 
 
 def measure_back(pig: Pig, settings: Settings) -> Back:
-    sighting, outline = pig.sighting, pig.outline
-    if sighting.refusal:
-        return Back(sighting, {})
-    points, unseen = clean_trunk(outline, settings.cloud)
-    sighting = replace(sighting, unseen_share=unseen)
+    if pig.sighting.refusal:
+        return Back(pig.sighting, {})
+    points, unseen = clean_trunk(pig.outline, settings.cloud)
+    sighting = replace(pig.sighting, unseen_share=unseen)
     if unseen > settings.passage.max_unseen_share:
-        return Back(replace(sighting, refusal=unseen_refusal(outline)), {})
-    features = trunk_features(trunk_of(pig, points))
+        return Back(replace(sighting, refusal=unseen_refusal(pig.outline)), {})
+    return _measured(sighting, trunk_of(pig, points), 1)
+
+
+def measure_pieces(pigs: list[Pig], settings: Settings) -> Back:
+    """One back from several frames, none of which shows enough of it."""
+    cleaned = [(pig, *clean_trunk(pig.outline, settings.cloud)) for pig in pigs]
+    trunks = [
+        trunk_of(pig, points) for pig, points, unseen in cleaned if unseen <= MAX_PARTIAL_SHARE
+    ]
+    if len(trunks) > 1:
+        trunk, never_seen = piece_together(trunks, settings.cloud.voxel_m)
+        if never_seen <= settings.passage.max_unseen_share:
+            # The sighting keeps one frame's unseen share, and so widens the interval.
+            return _measured(replace(pigs[0].sighting, refusal=None), trunk, len(trunks))
+    return Back(replace(pigs[0].sighting, refusal=unseen_refusal(pigs[0].outline)), {})
+
+
+def _measured(sighting: Sighting, trunk: Trunk, frames: int) -> Back:
+    features = trunk_features(trunk)
     if not _pig_shaped(features):
         return Back(replace(sighting, refusal=Refusal.ODD_SHAPE), {})
-    return Back(sighting, features)
+    return Back(sighting, features, frames)
 
 
 def trunk_of(pig: Pig, points_m: Array) -> Trunk:

@@ -28,10 +28,10 @@ class WeightEstimator:
             # After a restart, closings that arrive without their backs were published before.
             self._done = {p.passage_id for p in report.passages if p.closed} - measured
         self._done &= listed
-        # The segmenter drops a track that proved to be no pig, and all of them when it restarts.
-        vanished = [self._open.pop(key) for key in list(self._open) if key not in listed]
-        records = [self._final(entry) for entry in vanished if entry.backs]
+        # A passage that is no longer listed was no pig, or a restarted segmenter has it anew.
+        self._open = {key: entry for key, entry in self._open.items() if key in listed}
 
+        records = []
         for passage in report.passages:
             key = passage.passage_id
             if key in self._done:

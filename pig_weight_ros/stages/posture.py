@@ -8,6 +8,7 @@ from pig_weight_ros.camera.crop import trunk_length_m
 
 # Standing pigs measure 0.55-0.85; a pig on its belly, about 0.4.
 _MIN_HEIGHT_PER_LENGTH = 0.48
+_MAX_HEIGHT_PER_LENGTH = 0.9
 _MAX_RISE_PER_LENGTH = 0.2  # from the buttocks up to the neck
 
 
@@ -36,4 +37,13 @@ def is_standing(keypoints_m: Array, ground_m: float = 0.0) -> bool:
         min(back, buttocks) > _MIN_HEIGHT_PER_LENGTH * length
         and neck - buttocks < _MAX_RISE_PER_LENGTH * length
         and buttocks - back < 0.6 * _MAX_RISE_PER_LENGTH * length
+    )
+
+
+def is_leggy(keypoints_m: Array, ground_m: float = 0.0) -> bool:
+    """A level back as high as it is long belongs to a dog or a calf."""
+    neck, back, buttocks = keypoints_m[Keypoint.NECK : Keypoint.TAIL, 2] - ground_m
+    return bool(
+        min(back, buttocks) > _MAX_HEIGHT_PER_LENGTH * trunk_length_m(keypoints_m)
+        and neck - buttocks < 0.3 * back
     )

@@ -13,6 +13,7 @@ from pig_weight_ros.settings import QualitySettings
 
 _THUMBNAIL_WIDTH = 160
 _CHANGE_MM = 60  # above a stereo camera's noise on the floor, and far below a piglet's height
+_MIN_CHANGED_PIXELS = 4
 _REFRESH_NS = NANOSECONDS  # a standing pig still offers a new frame this often
 _SHARPNESS_WINDOW = 30
 Region = tuple[slice, slice]
@@ -92,13 +93,20 @@ def ssim(one_mm: Array, other_mm: Array) -> float:
 
 
 def _changed_region(last: Array, view: Array) -> Region | None:
-    """The box around patches that changed. Erosion drops the flicker of edges and speckle."""
-    changed = (cv2.absdiff(last, view) > _CHANGE_MM).astype(np.uint8)
-    solid = np.ones((3, 3), np.uint8)
-    moved = cv2.erode(changed, solid)
-    # A pig that moves slowly changes only a thin rim, but many pixels of it.
-    rim = cv2.erode(changed * ((last > 0) & (view > 0)), solid[:2, :2])
-    if cv2.countNonZero(rim) > 12:
-        moved |= rim
-    left, top, width, height = cv2.boundingRect(moved)
-    return (slice(top, top + height), slice(left, left + width)) if width else None
+    """The box around what changed by more than a depth camera flickers.
+
+    Edges wobble, so a reading counts only if no pixel near it read about the same before; holes
+    come and go, so only large ones count.
+    """
+    near = np.ones((3, 3), np.uint8)
+    farthest = cv2.dilate(last, near)
+    nearest = cv2.erode(last - np.uint16(1), near)  # no reading wraps round to the top
+    moved = cv2.max(cv2.subtract(view, farthest), cv2.subtract(nearest, view)) > _CHANGE_MM
+    moved &= (view > 0) & (farthest > 0)
+    flipped = (view > 0) != (last > 0)
+    changed = cv2.erode(moved.view(np.uint8), np.ones((2, 2), np.uint8))
+    changed |= cv2.erode(flipped.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0)
+    if cv2.countNonZero(changed) < _MIN_CHANGED_PIXELS:
+        return None
+    left, top, width, height = cv2.boundingRect(changed)
+    return slice(max(0, top - 4), top + height + 4), slice(max(0, left - 4), left + width + 4)

@@ -9,6 +9,8 @@ from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.stages.outlining import Outline
 from pig_weight_ros.stages.refusals import Refusal
 
+MAX_PARTIAL_SHARE = 0.45  # of a trunk; with more unseen, the outline of the rest is in doubt too
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -34,6 +36,12 @@ class Sighting:
     view_slope: float  # the tangent of the angle from straight down to mid-trunk
     refusal: Refusal | None
 
+    @property
+    def partial(self) -> bool:
+        """Refused only for a gap in the back, which other frames may fill."""
+        gap = self.refusal in (Refusal.OCCLUDED, Refusal.HOLES)
+        return gap and self.unseen_share <= MAX_PARTIAL_SHARE
+
 
 @dataclass(frozen=True)
 class Pig:
@@ -49,6 +57,7 @@ class Back:
 
     sighting: Sighting
     features: dict[str, float]
+    frames: int = 1  # more, if it was pieced together
 
 
 Item = TypeVar("Item", Pig, Back)

@@ -1,7 +1,6 @@
 """The segmenter stage: it alone opens and closes passages, and chooses the frames to measure."""
 
 import zlib
-from collections import Counter
 from dataclasses import dataclass, field
 
 from pig_weight_ros.anatomy import Keypoint
@@ -9,8 +8,9 @@ from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.camera.steady_floor import SteadyFloor
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.settings import Settings
+from pig_weight_ros.stages.choice import choose_frames
 from pig_weight_ros.stages.finding import Detection, find_pigs, same_pig
-from pig_weight_ros.stages.quality import GatedFrame, Verdict
+from pig_weight_ros.stages.quality import GatedFrame
 from pig_weight_ros.stages.reports import Passage, Pig, Report
 from pig_weight_ros.stages.shortlist import Shortlist, promise_cost
 from pig_weight_ros.stages.sighting import Glimpse, sight_pig
@@ -18,7 +18,6 @@ from pig_weight_ros.stages.tracking import Track, Tracker
 
 _CONFIRMING_FRAMES = 3
 _REMEMBER_CLOSED_NS = 5 * NANOSECONDS
-_CLEAR_SHARE = 0.02  # a frame with no more of the trunk unseen cannot be bettered
 
 
 @dataclass
@@ -101,35 +100,18 @@ class Segmenter:
         pigs = []
         for track in tracks:
             visit = self._visits.pop(track)
-            best = self._best_frames(visit)
-            brief = track.frames < _CONFIRMING_FRAMES and self._stamp_ns > track.last_ns
-            if best and not brief and not self._counted(best):
+            glimpses = visit.shortlist.best_first() if visit.came_in else []
+            best = choose_frames(
+                self._outliner, glimpses, self._settings, visit.passage_id, visit.provisional
+            )
+            # A phantom shows for a frame or two of a running stream; a still shows only once.
+            flicker = track.frames < _CONFIRMING_FRAMES and track.missed
+            if best and not flicker and not self._counted(best):
                 self._closed.append(
                     (self._stamp_ns, self._passage(track, visit, closed=True), best)
                 )
                 pigs += best
         return pigs
-
-    def _best_frames(self, visit: _Visit) -> list[Pig]:
-        """The frames to weigh; or one that shows the commonest fault; or none, if it was no pig."""
-        usable: list[Pig] = []
-        refused: list[Pig] = []
-        for glimpse in visit.shortlist.best_first() if visit.came_in else []:
-            clear = sum(pig.sighting.unseen_share < _CLEAR_SHARE for pig in usable)
-            withheld = glimpse.verdict not in (Verdict.GOOD, Verdict.REPEAT)
-            if clear == self._settings.frames or (
-                usable and (withheld or promise_cost(glimpse) > 2)
-            ):
-                break
-            if pig := sight_pig(self._outliner, glimpse, self._settings, visit.passage_id):
-                (refused if pig.sighting.refusal else usable).append(pig)
-        if usable:
-            usable.sort(key=lambda pig: pig.sighting.view_slope + 8 * pig.sighting.unseen_share)
-            return usable[: self._settings.frames]
-        if visit.provisional:
-            return [visit.provisional]
-        faults = Counter(pig.sighting.refusal for pig in refused[: self._settings.frames])
-        return sorted(refused, key=lambda pig: -faults[pig.sighting.refusal])[:1]
 
     def _counted(self, best: list[Pig]) -> bool:
         """Whether a closed passage already holds this pig: two tracks can settle on one animal."""

@@ -13,10 +13,10 @@ from pig_weight_ros.settings import PassageSettings, Settings
 from pig_weight_ros.stages.finding import Detection
 from pig_weight_ros.stages.ground import ground_height_m
 from pig_weight_ros.stages.outlining import Outline, outline_pig
-from pig_weight_ros.stages.posture import is_bent, is_standing, posture_score
+from pig_weight_ros.stages.posture import is_bent, is_leggy, is_standing, posture_score
 from pig_weight_ros.stages.quality import Verdict
 from pig_weight_ros.stages.refusals import Refusal
-from pig_weight_ros.stages.reports import Pig, Report, Sighting
+from pig_weight_ros.stages.reports import MAX_PARTIAL_SHARE, Pig, Report, Sighting
 
 MAX_VIEW_SLOPE = 0.75  # 37 degrees; beyond it the far flank is guesswork
 MAX_DOUBT = 0.1
@@ -54,16 +54,19 @@ def sight_pig(
     unseen = 1 - float(outline.seen[outline.inner_trunk].mean())
     slope = view_slope(keypoints, floor)
     clipped = 1 - outline.crop.in_view[outline.trunk].mean() > _MAX_CLIPPED_SHARE
-    faults = {
-        Refusal.CLIPPED: clipped or not frame.intrinsics.contains(pixels).all(),
-        Refusal.FLOOR_UNSTEADY: not glimpse.floor_steady,
-        Refusal.NOT_STANDING: not is_standing(keypoints, ground),
-        unseen_refusal(outline): unseen > settings.max_unseen_share,
-        Refusal.BENT: is_bent(keypoints, settings.min_posture_score),
-        Refusal.OFF_CENTRE: slope > MAX_VIEW_SLOPE,
-        Refusal.UNCLEAR: outline.doubt > MAX_DOUBT,
-    }
-    refusal = next((reason for reason, found in faults.items() if found), None)
+    # The first fault names the refusal. A mostly hidden pig's posture is only a guess.
+    faults = [
+        (Refusal.CLIPPED, clipped or not frame.intrinsics.contains(pixels).all()),
+        (Refusal.FLOOR_UNSTEADY, not glimpse.floor_steady),
+        (unseen_refusal(outline), unseen > MAX_PARTIAL_SHARE),
+        (Refusal.ODD_SHAPE, is_leggy(keypoints, ground)),
+        (Refusal.NOT_STANDING, not is_standing(keypoints, ground)),
+        (Refusal.BENT, is_bent(keypoints, settings.min_posture_score)),
+        (Refusal.OFF_CENTRE, slope > MAX_VIEW_SLOPE),
+        (unseen_refusal(outline), unseen > settings.max_unseen_share),
+        (Refusal.UNCLEAR, outline.doubt > MAX_DOUBT),
+    ]
+    refusal = next((reason for reason, found in faults if found), None)
     sighting = Sighting(
         passage_id,
         frame.stamp_ns,

@@ -21,6 +21,7 @@ class Track:
     last: Detection
     last_ns: int
     frames: int = 1
+    missed: bool = False  # whether a later frame has been searched for it in vain
     velocity_m_s: Array = field(default_factory=lambda: np.zeros(2))
 
     def distance(self, detection: Detection, stamp_ns: int) -> float:
@@ -73,6 +74,7 @@ class Tracker:
                 matches[index] = Track(detection, stamp_ns, detection, stamp_ns)
                 alive.append(matches[index])
         for track in alive:
+            track.missed = track.last_ns < stamp_ns
             brief = track.leaving or track.frames < 3
             if brief and stamp_ns - track.last_ns > _LEFT_AFTER_S * NANOSECONDS:
                 ended.append(track)

@@ -117,7 +117,7 @@ def weigh_passage(passage: Passage, backs: list[Back], source: str, model: Model
         low_kg=round(math.exp(centre - _Z_90 * sd), 2),
         high_kg=round(math.exp(centre + _Z_90 * sd), 2),
         confidence=round(error.cdf(math.log(1.05)) - error.cdf(math.log(0.95)), 3),
-        frames_used=len(usable),
+        frames_used=sum(back.frames for back in usable),
         features={
             name: round(float(np.mean([back.features[name] for back in usable])), 5)
             for name in usable[0].features

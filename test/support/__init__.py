@@ -1,0 +1,1 @@
+"""Inputs and harnesses that several tests share."""
