@@ -17,6 +17,14 @@
   </transport_descriptors>
   <participant profile_name="pig_weight" is_default_profile="true">
     <rtps>
+      <!-- A sender keeps its images for a killed reader until that reader's lease runs out, and
+           has little room for the others meanwhile. The default is 20 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseDuration><sec>3</sec></leaseDuration>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>images_in_memory</transport_id>
         <transport_id>images_on_the_network</transport_id>

@@ -9,5 +9,6 @@ std_msgs/Header header
 bool end_of_stream                  # no frame; every open passage is to be closed
 uint8 verdict
 builtin_interfaces/Time view_stamp  # of the frame that this one repeats, or else its own
-sensor_msgs/Image depth             # 16UC1, millimetres
+sensor_msgs/Image depth             # 16UC1, millimetres; empty in a repeat
+sensor_msgs/Image color             # bgr8, registered to depth; empty in a repeat or without colour
 sensor_msgs/CameraInfo camera_info

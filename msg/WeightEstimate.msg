@@ -38,3 +38,4 @@ float64 posture_score       # 0-100; 100 is straight
 Feature[] features
 Pixel[5] keypoints_px       # head, neck, back, buttocks and tail in the best depth image
 bool[5] keypoints_visible
+float64[] floor             # its upward normal in the camera frame, then the camera's height

@@ -82,6 +82,23 @@ def from_file(path: Path) -> Intrinsics:
         ) from error
 
 
+def to_file(path: Path, lens: Intrinsics) -> None:
+    """Write what `from_file` reads."""
+    fields = camera_info_fields(lens)
+    calibration = {
+        "image_width": lens.width,
+        "image_height": lens.height,
+        "camera_matrix": {"rows": 3, "cols": 3, "data": fields["k"].tolist()},
+        "distortion_model": fields["distortion_model"],
+        "distortion_coefficients": {
+            "rows": 1,
+            "cols": len(fields["d"]),
+            "data": fields["d"].tolist(),
+        },
+    }
+    path.write_text(yaml.safe_dump(calibration, default_flow_style=None))
+
+
 def camera_info_fields(lens: Intrinsics) -> dict[str, Any]:
     """The fields of a ROS 2 CameraInfo that describe this lens."""
     model = "rational_polynomial" if len(lens.distortion) > 5 else "plumb_bob"

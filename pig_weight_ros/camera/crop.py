@@ -95,6 +95,7 @@ class Crop:
     window: Window
     height_m: Array
     in_view: Array
+    color_bgr: Array | None = None
 
     @classmethod
     def sample(cls, frame: Frame, floor: Floor, window: Window) -> Crop:
@@ -106,7 +107,10 @@ class Crop:
             depth * np.float32(0.001)
         ) + floor.camera_height_m
         height = np.where(depth > 0, height, np.nan).astype(np.float32)
-        return cls(window, height, frame.intrinsics.contains(pixels))
+        color = frame.color_bgr
+        if color is not None:
+            color = cv2.remap(color, pixels, None, cv2.INTER_LINEAR)
+        return cls(window, height, frame.intrinsics.contains(pixels), color)
 
     def layers(self) -> Array:
         """The outliner's input (4, rows, columns), free of the pig's size.

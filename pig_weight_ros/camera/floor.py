@@ -6,6 +6,7 @@ The floor frame has its origin under the camera, z up, and x along the image's r
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +37,16 @@ class Floor:
     def from_normal(cls, normal: Array, camera_height_m: float) -> Floor:
         x, y, z = map(float, normal / np.linalg.norm(normal))
         return cls((x, y, z), float(camera_height_m))
+
+    @classmethod
+    def from_numbers(cls, numbers: Sequence[float]) -> Floor | None:
+        """The inverse of `numbers`; None for none."""
+        return cls((numbers[0], numbers[1], numbers[2]), numbers[3]) if len(numbers) else None
+
+    @property
+    def numbers(self) -> list[float]:
+        """As messages, records and manifests hold a floor."""
+        return [*map(float, self.up), float(self.camera_height_m)]
 
     @cached_property
     def rotation(self) -> Array:

@@ -1,63 +1,71 @@
-"""Train the segmenter's networks on the simulator and fit the weight prior."""
+"""Train a weight network on a site's animals, or the segmenter, or refit the prior."""
 
 import argparse
-import os
-import tempfile
 from pathlib import Path
 
-from pig_weight_ros.cli.terminal import between, progress_bar
-from pig_weight_ros.errors import InputError
+from pig_weight_ros.cli.dataset import add_source_arguments
+from pig_weight_ros.cli.terminal import between
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("segmenter", "prior"), help="'prior' refits it alone")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model folder")
-    parser.add_argument("--stills", type=between(16, 10**6), default=20_000, help="to simulate")
-    parser.add_argument("--steps", type=between(1, 10**7), default=13_000, help="for each network")
-    parser.add_argument("--pigs", type=between(20, 10**6), default=2400, help="behind the prior")
-    parser.add_argument("--seed", type=between(0, 2**32), default=0)
-    parser.add_argument(
+    kinds = parser.add_subparsers(dest="what", required=True)
+    weight = kinds.add_parser("weight", help="on a dataset, or on recordings and --weights")
+    add_source_arguments(weight)
+    add = weight.add_argument
+    add("--preset", choices=("compact", "paper", "feature-cnn"), default="compact")
+    add(
+        "--fusion",
+        choices=("confidence", "late", "early", "color", "depth"),
+        help="the paper's is 'confidence'",
+    )
+    add("--backbone", metavar="NAME", help="any of timm's, such as resnet50 or botnet26t_256")
+    add(
+        "--pretrained",
+        action="store_true",
+        default=None,
+        help="start from timm's weights; check their licence",
+    )
+    add("--epochs", type=between(1, 10**5))
+    add(
+        "--pretrain-epochs",
+        type=between(0, 10**5),
+        help="of FCMAE, on labelled and unlabelled crops",
+    )
+    add("--batch", type=between(1, 4096))
+
+    segmenter = kinds.add_parser(
+        "segmenter", help="from the start on the simulator, or further on --coco"
+    )
+    add = segmenter.add_argument
+    add(
+        "--coco",
+        type=Path,
+        metavar="DIR",
+        help="corrected labels from `weigh --coco`, to fine-tune on",
+    )
+    add("--stills", type=between(16, 10**6), help="to simulate: 20000, or 1500 with --coco")
+    add("--steps", type=between(1, 10**7), help="for each network: 13000, or 800 with --coco")
+    add(
         "--samples",
         type=Path,
         metavar="DIR",
-        help="keep the stills here and reuse them (0.6 MB each)",
+        help="keep the stills here and reuse them (0.5 MB each)",
     )
+
+    prior = kinds.add_parser("prior", help="refit it to a model's segmenter; needs no torch")
+    for kind in (segmenter, prior):
+        kind.add_argument(
+            "--pigs", type=between(20, 10**6), default=2400, help="simulated, for the prior"
+        )
+        kind.add_argument("--model", default="", metavar="DIR", help="in place of the shipped one")
+    for kind in (weight, segmenter, prior):
+        kind.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="a new model folder"
+        )
+        kind.add_argument("--seed", type=between(0, 2**32), default=0)
 
 
 def run(args: argparse.Namespace) -> int:
-    from pig_weight_ros.learning.prior import UNFITTED, fit_prior
-    from pig_weight_ros.models.folder import Manifest
+    from pig_weight_ros.cli import training
 
-    if args.what == "segmenter":
-        _train_networks(args)
-    manifest = Manifest(
-        name="prior", licence="Apache-2.0", trained_on="simulated pigs", prior=UNFITTED
-    )
-    with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
-        # Measured through a copy, so that an unfitted prior never stands in a folder that is
-        # served.
-        for network in args.out.glob("*.onnx"):
-            Path(scratch, network.name).write_bytes(network.read_bytes())
-        manifest.write(Path(scratch))
-        prior, residual = fit_prior(Path(scratch), args.pigs, args.seed, progress)
-    manifest.model_copy(update={"prior": prior}).write(args.out)
-    print(f"wrote {args.out}; the prior's residual on its simulated pigs is {residual:.1%}")
-    return 0
-
-
-def _train_networks(args: argparse.Namespace) -> None:
-    try:
-        import torch
-    except ModuleNotFoundError as error:
-        raise InputError("training needs torch; run: pip install '.[train]'") from error
-    from pig_weight_ros.learning.sample_store import simulate_shards
-    from pig_weight_ros.learning.segmenter_training import train_network
-    from pig_weight_ros.models.folder import NETWORKS
-
-    torch.set_num_threads(len(os.sched_getaffinity(0)))
-    args.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=args.out) as scratch, progress_bar() as progress:
-        shards = simulate_shards(args.samples or Path(scratch), args.stills, args.seed, progress)
-        for name in NETWORKS:
-            loss = train_network(name, shards, args.steps, args.seed, args.out, progress)
-            print(f"{name}: training loss {loss:.3f}", flush=True)
+    return training.run(args)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from rich.progress import Progress
 
-from pig_weight_ros.learning.samples import Sample, draw_samples
-from pig_weight_ros.models.folder import NETWORKS
+from pig_weight_ros.learning.samples import draw_samples
+from pig_weight_ros.learning.targets import Sample
+from pig_weight_ros.models.manifest import NETWORKS
 
 SHARD_STILLS = 250
 
@@ -45,18 +46,23 @@ def simulate_shards(folder: Path, stills: int, seed: int, progress: Progress) ->
     missing = [job for job in jobs if not job[0].exists()]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for _ in progress.track(
-            pool.map(_write_shard, missing), len(missing), description="stills"
+            pool.map(_simulate_shard, missing), len(missing), description="stills"
         ):
             pass
     return [shard for shard, _, _ in jobs]
 
 
-def _write_shard(job: tuple[Path, int, range]) -> None:
+def _simulate_shard(job: tuple[Path, int, range]) -> None:
     shard, seed, numbers = job
     drawn = [draw_samples((seed, number)) for number in numbers]
-    groups = [sample for sample, _ in drawn], [crop for _, crops in drawn for crop in crops]
+    write_shard(
+        shard, [sample for sample, _ in drawn], [crop for _, crops in drawn for crop in crops]
+    )
+
+
+def write_shard(shard: Path, maps: list[Sample], crops: list[Sample]) -> None:
     unfinished = shard.with_suffix(".partial")
-    for network, samples in zip(NETWORKS, groups, strict=True):
+    for network, samples in zip(NETWORKS, (maps, crops), strict=True):
         (unfinished / network).mkdir(parents=True, exist_ok=True)
         for key in samples[0]:
             np.save(unfinished / network / key, np.stack([sample[key] for sample in samples]))

@@ -8,7 +8,7 @@ from torch.nn import functional
 from pig_weight_ros.anatomy import Keypoint, Part
 from pig_weight_ros.camera.crop import SHAPE
 from pig_weight_ros.camera.height_map import CELL_M, VOTE_CELL_M
-from pig_weight_ros.learning.samples import HIDDEN_FLAG, IGNORED, MAP_CELLS
+from pig_weight_ros.learning.targets import HIDDEN_FLAG, IGNORED, MAP_CELLS
 
 Batch = dict[str, Tensor]
 

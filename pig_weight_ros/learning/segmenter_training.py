@@ -1,17 +1,18 @@
 """Trains one of the segmenter's networks on simulated samples and exports it to ONNX."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
+import onnx
 import torch
 from rich.progress import Progress
 from torch import nn
 
+from pig_weight_ros.camera.crop import SHAPE
+from pig_weight_ros.learning.export import export
+from pig_weight_ros.learning.loop import mixed_precision
 from pig_weight_ros.learning.sample_store import SampleStore
-from pig_weight_ros.learning.samples import Sample
 from pig_weight_ros.learning.segmenter_losses import finder_loss, outliner_loss
 from pig_weight_ros.learning.segmenter_networks import Finder, Outliner
 
@@ -23,27 +24,37 @@ RECIPES: dict[str, tuple[Callable[[], nn.Module], Callable[..., torch.Tensor]]] 
 
 
 def train_network(
-    name: str, shards: list[Path], steps: int, seed: int, out: Path, progress: Progress
+    name: str,
+    shards: list[Path],
+    steps: int,
+    seed: int,
+    out: Path,
+    progress: Progress,
+    start: Path | None = None,
 ) -> float:
-    """Write `name`.onnx into `out`, and return the final training loss."""
+    """Write `name`.onnx into `out`, and return the final training loss.
+
+    With `start`, an ONNX file of the same network, it is fine-tuned gently instead.
+    """
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     make, loss_of = RECIPES[name]
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = make().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = make() if start is None else _loaded(make(), start)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     batches = SampleStore(shards, name).batches(BATCH, rng)
     optimisers = _optimisers(network)
+    pace = 1.0 if start is None else 0.05
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / 100, 1, 1.5 * (1 - step / steps))
+            optimiser, lambda step: pace * min((step + 1) / 100, 1, 1.5 * (1 - step / steps))
         )
         for optimiser in optimisers
     ]
-    half = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     task, running = progress.add_task(name, total=steps), 0.0
     for step in range(steps):
         batch = {key: torch.from_numpy(value).to(device) for key, value in next(batches).items()}
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
+        with mixed_precision(device):
             loss = loss_of(network, batch, rng)
         network.zero_grad(set_to_none=False)
         loss.backward()
@@ -53,8 +64,36 @@ def train_network(
             schedule.step()
         running += (loss.item() - running) / min(step + 1, 200)
         progress.update(task, advance=1, description=f"{name}, loss {running:.3f}")
-    _export(network.cpu().eval(), batches, out / f"{name}.onnx")
+    export(network, {"layers": next(batches)["layers"][0]}, out / f"{name}.onnx", name == "finder")
     return running
+
+
+def _loaded(network: nn.Module, path: Path) -> nn.Module:
+    """Take an exported network's weights. The export folded each batch norm into its convolution,
+    and lists the convolutions in the order that they run."""
+    for block in network.modules():
+        if isinstance(block, nn.Sequential) and isinstance(
+            block[min(1, len(block) - 1)], nn.BatchNorm2d
+        ):
+            block[1] = nn.Identity()
+    order: list[nn.Module] = []
+    convolutions = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
+    hooks = [
+        layer.register_forward_pre_hook(lambda layer, _: order.append(layer))
+        for layer in convolutions
+    ]
+    network(torch.zeros(1, 4, *SHAPE))
+    for hook in hooks:
+        hook.remove()
+    graph = onnx.load(path).graph
+    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    for layer, node in zip(
+        order, (node for node in graph.node if node.op_type == "Conv"), strict=True
+    ):
+        layer.weight, layer.bias = (
+            nn.Parameter(torch.tensor(stored[name])) for name in node.input[1:]
+        )
+    return network
 
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
@@ -78,24 +117,3 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
         torch.optim.Muon(matrices, 3e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, 3e-3, (0.9, 0.98), weight_decay=0),
     ]
-
-
-def _export(network: nn.Module, batches: Iterator[Sample], path: Path) -> None:
-    layers = torch.from_numpy(next(batches)["layers"][:1]).float()
-    free_size = {"layers": {2: "rows", 3: "columns"}} if isinstance(network, Finder) else None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            network,
-            (layers,),
-            path,
-            input_names=["layers"],
-            dynamic_axes=free_size,
-            opset_version=17,
-            dynamo=False,
-        )
-    served = onnxruntime.InferenceSession(path).run(None, {"layers": layers.numpy()})
-    with torch.no_grad():
-        trained = network(layers)
-    expected = trained[0] if isinstance(trained, tuple) else trained
-    np.testing.assert_allclose(served[0], expected, rtol=1e-2, atol=1e-2)

@@ -3,42 +3,22 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
+import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import onnxruntime
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.errors import InputError
+from pig_weight_ros.models.manifest import MANIFEST, WEIGHER, Manifest
 
 SHIPPED = Path(__file__).parent / "default"
-MANIFEST = "manifest.json"
-NETWORKS = ("finder", "outliner")
-
-
-class Prior(BaseModel):
-    """log(weight in kg) = intercept + the sum of exponent x log(feature)."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-    intercept: float
-    exponents: dict[str, float]
-    log_sd: float = Field(gt=0)
-    weight_range_kg: tuple[float, float]
-
-
-class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True)
-    format_version: Literal[1] = 1
-    name: str
-    licence: str
-    trained_on: str
-    prior: Prior
-
-    def write(self, folder: Path) -> None:
-        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n")
 
 
 class Network:
@@ -53,8 +33,15 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base class
             raise InputError(f"{path}: not a usable ONNX network; copy the folder again") from error
 
+        self.input_names = [entry.name for entry in self._session.get_inputs()]
+
     def __call__(self, layers: Array) -> list[Array]:
-        return [output[0] for output in self._session.run(None, {"layers": layers[None]})]
+        return self.run({"layers": layers})
+
+    def run(self, inputs: Mapping[str, Array]) -> list[Array]:
+        """One sample. Inputs that the network does not take are passed over."""
+        feed = {name: inputs[name][None] for name in self.input_names}
+        return [output[0] for output in self._session.run(None, feed)]
 
 
 @dataclass(frozen=True)
@@ -68,9 +55,11 @@ class Model:
         """The shipped model, unless `folder` names another."""
         path = Path(folder) if folder else SHIPPED
         try:
-            files = [MANIFEST, *(f"{network}.onnx" for network in NETWORKS)]
-            contents = [(path / name).read_bytes() for name in files]
-            manifest = Manifest.model_validate_json(contents[0])
+            text = (path / MANIFEST).read_bytes()
+            manifest = Manifest.model_validate_json(text)
+            digest = hashlib.sha256(text)
+            for name in manifest.files:
+                digest.update((path / name).read_bytes())
         except OSError as error:
             raise InputError(
                 f"{error.filename}: {error.strerror}; give a whole model folder"
@@ -81,8 +70,26 @@ class Model:
                 f"{path / MANIFEST}: {'.'.join(map(str, first['loc']))}: {first['msg']}; "
                 "the folder is damaged, or needs a newer pig_weight_ros"
             ) from error
-        digest = hashlib.sha256(b"".join(contents)).hexdigest()[:8]
-        return cls(path, manifest, f"{manifest.name}-{digest}")
+        return cls(path, manifest, f"{manifest.name}-{digest.hexdigest()[:8]}")
+
+    def derive(
+        self, out: Path, networks: Mapping[str, Path] | None = None, **changes: Any
+    ) -> Model:
+        """Write a new folder: this model with `changes` to its manifest and other `networks`.
+
+        It appears whole or not at all, and nothing that is there already is replaced.
+        """
+        manifest = self.manifest.model_copy(update=changes)
+        check_new_folder(out)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+            draft = Path(scratch, "model")
+            draft.mkdir()
+            for name in manifest.files:
+                shutil.copyfile((networks or {}).get(name, self.folder / name), draft / name)
+            manifest.write(draft)
+            draft.replace(out)
+        return Model.load(out)
 
     @cached_property
     def finder(self) -> Network:
@@ -91,3 +98,14 @@ class Model:
     @cached_property
     def outliner(self) -> Network:
         return Network(self.folder / "outliner.onnx")
+
+    @cached_property
+    def weigher(self) -> Network:
+        return Network(self.folder / WEIGHER)
+
+
+def check_new_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(
+            f"{path} exists already; name a new folder, so that you can go back to the old"
+        )

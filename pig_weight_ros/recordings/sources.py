@@ -12,7 +12,7 @@ from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.recordings import images
 from pig_weight_ros.recordings.bags import Bag, storage_files
-from pig_weight_ros.settings import CameraSettings
+from pig_weight_ros.settings import CameraSettings, Settings
 
 Listener = Callable[[Path, str], None]
 
@@ -23,6 +23,13 @@ class Source:
     kind: Literal["bag", "sequence", "still"]
     frame_count: int | None
     frames: Callable[[], Iterator[Frame]]
+
+    def settings(self, settings: Settings, name: str = "") -> Settings:
+        """Stills have no time, so their passage ids start with their name."""
+        passage = settings.passage.model_copy(update={"aisle": name or self.path.stem})
+        return (
+            settings.model_copy(update={"passage": passage}) if self.kind == "still" else settings
+        )
 
 
 class SourceFinder:

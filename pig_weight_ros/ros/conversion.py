@@ -21,6 +21,7 @@ from pig_weight_ros.ros.sensor_messages import (
     to_time,
 )
 from pig_weight_ros.stages.outlining import Outline
+from pig_weight_ros.stages.patch import Patch
 from pig_weight_ros.stages.quality import GatedFrame, Verdict
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Back, Item, Passage, Pig, Report, Sighting
@@ -30,20 +31,24 @@ from pig_weight_ros.stages.weight import Record
 def gated_to_message(gated: GatedFrame) -> Any:
     frame = gated.frame
     header = to_header(frame.stamp_ns, frame.source)
-    return msg.GatedFrame(
-        header=header,
-        verdict=int(gated.verdict),
-        view_stamp=to_time(gated.view_ns),
-        depth=to_image(header, frame.depth_mm),
-        camera_info=to_camera_info(header, frame.intrinsics),
+    message = msg.GatedFrame(
+        header=header, verdict=int(gated.verdict), view_stamp=to_time(gated.view_ns)
     )
+    if gated.verdict is not Verdict.REPEAT:
+        message.depth = to_image(header, frame.depth_mm)
+        message.camera_info = to_camera_info(header, frame.intrinsics)
+        if frame.color_bgr is not None:
+            message.color = to_image(header, frame.color_bgr)
+    return message
 
 
-def gated_from_message(message: Any) -> GatedFrame:
-    info, image = message.camera_info, message.depth
+def gated_from_message(message: Any, view: Any) -> GatedFrame:
+    """`view` is the message with the pixels: this one, or the one that it repeats."""
+    info = view.camera_info
     lens = Intrinsics.from_matrix(info.width, info.height, info.k, info.d, info.distortion_model)
-    depth = np.frombuffer(image.data, np.uint16).reshape(image.height, image.width)
-    frame = Frame(from_time(message.header.stamp), message.header.frame_id, depth, lens)
+    depth = np.frombuffer(view.depth.data, np.uint16).reshape(lens.height, lens.width)
+    color = _unpacked(view.color.data, np.uint8, (*depth.shape, 3))
+    frame = Frame(from_time(message.header.stamp), message.header.frame_id, depth, lens, color)
     return GatedFrame(frame, Verdict(message.verdict), from_time(message.view_stamp))
 
 
@@ -54,6 +59,7 @@ def pigs_to_message(report: Report[Pig], end_of_stream: bool) -> Any:
             window=np.array(astuple(pig.outline.crop.window), float),
             height_m=packed(pig.outline.crop.height_m, "f"),
             in_view=packed(pig.outline.crop.in_view),
+            color_bgr=packed(pig.outline.crop.color_bgr),
             beliefs=packed(pig.outline.beliefs),
             keypoints_m=pig.outline.keypoints_m.ravel(),
             ground_m=pig.ground_m,
@@ -70,6 +76,7 @@ def pigs_from_message(message: Any) -> Report[Pig]:
             Window(*pig.window.tolist()),
             np.frombuffer(pig.height_m, np.float32).reshape(SHAPE),
             np.frombuffer(pig.in_view, bool).reshape(SHAPE),
+            _unpacked(pig.color_bgr, np.uint8, (*SHAPE, 3)),
         )
         beliefs = np.frombuffer(pig.beliefs, np.uint8).reshape(-1, *SHAPE)
         outline = Outline(crop, beliefs, pig.keypoints_m.reshape(-1, 3))
@@ -78,26 +85,30 @@ def pigs_from_message(message: Any) -> Report[Pig]:
 
 
 def backs_to_message(report: Report[Back], end_of_stream: bool) -> Any:
-    backs = [
-        msg.Back(
+    backs = []
+    for back in report.items:
+        message = msg.Back(
             sighting=_sighting_to_message(back.sighting),
             features=_features(back.features),
             frames=back.frames,
         )
-        for back in report.items
-    ]
+        if patch := back.patch:
+            message.cell_m, message.height_m = patch.cell_m, packed(patch.height_m, "f")
+            message.color_bgr = packed(patch.color_bgr)
+        backs.append(message)
     return msg.BackArray(report=_report_to_message(report, end_of_stream), backs=backs)
 
 
 def backs_from_message(message: Any) -> Report[Back]:
-    backs = [
-        Back(
-            _sighting_from_message(back.sighting),
-            {f.name: f.value for f in back.features},
-            back.frames,
+    backs = []
+    for back in message.backs:
+        heights, color = (
+            _unpacked(back.height_m, np.float32, SHAPE),
+            _unpacked(back.color_bgr, np.uint8, (*SHAPE, 3)),
         )
-        for back in message.backs
-    ]
+        patch = None if heights is None else Patch(back.cell_m, heights, color)
+        features = {feature.name: feature.value for feature in back.features}
+        backs.append(Back(_sighting_from_message(back.sighting), features, back.frames, patch))
     return _report_from_message(message.report, backs)
 
 
@@ -106,6 +117,7 @@ def record_to_message(record: Record) -> Any:
         "features": _features(record.features),
         "keypoints_px": _pixels(np.array(record.keypoints_px or [[math.nan] * 2] * 5)),
         "keypoints_visible": record.keypoints_visible or [False] * 5,
+        "floor": record.floor.numbers if record.floor else [],
     }
     del fields["stamp"]
     return msg.WeightEstimate(
@@ -124,6 +136,7 @@ def record_from_message(message: Any, final: bool) -> Record:
         message.model_id,
         _refusal(message.reason),
         calibrated=message.calibrated,
+        floor=Floor.from_numbers(message.floor),
         frames_used=message.frames_used,
         features={feature.name: feature.value for feature in message.features},
         **{
@@ -134,8 +147,8 @@ def record_from_message(message: Any, final: bool) -> Record:
     )
 
 
-def floor_from_message(report: Any) -> Floor | None:
-    return Floor(tuple(report.floor[:3]), report.floor[3]) if report.floor else None
+def _unpacked(data: Any, kind: type, shape: tuple[int, ...]) -> Array | None:
+    return np.frombuffer(data, kind).reshape(shape) if len(data) else None
 
 
 def _refusal(code: str) -> Refusal | None:
@@ -190,7 +203,7 @@ def _report_to_message(report: Report[Item], end_of_stream: bool) -> Any:
     return msg.ReportHeader(
         header=to_header(report.stamp_ns, report.source),
         end_of_stream=end_of_stream,
-        floor=np.r_[report.floor.up, report.floor.camera_height_m].tolist() if report.floor else [],
+        floor=report.floor.numbers if report.floor else [],
         passages=passages,
     )
 
@@ -206,5 +219,5 @@ def _report_from_message(message: Any, items: list[Item]) -> Report[Item]:
         )
         for passage in message.passages
     ]
-    floor = floor_from_message(message)
+    floor = Floor.from_numbers(message.floor)
     return Report(from_time(message.header.stamp), message.header.frame_id, passages, items, floor)

@@ -16,6 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from pig_weight_ros.errors import InputError
 
 STAGES = ("quality_gate", "segmenter", "dorsal_features", "weight_estimator")
+_LINGER_S = 0.3
 _GRACE_S = 0.7  # for each stage upstream, to let its end of stream arrive
 
 
@@ -35,6 +36,8 @@ def spin(names: Sequence[str], args: Sequence[str]) -> int:
             while node.streaming and time.monotonic() < deadline:
                 executor.spin_once(0.05)
             node.stop()
+        # A subscriber forgets what it has not yet read from a publisher that is gone.
+        time.sleep(_LINGER_S)
         for node in nodes:
             node.destroy_node()
     return 0

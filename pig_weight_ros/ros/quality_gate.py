@@ -4,7 +4,6 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from pig_weight_ros import msg
@@ -15,7 +14,6 @@ from pig_weight_ros.ros.camera_input import CameraInput
 from pig_weight_ros.ros.conversion import gated_to_message
 from pig_weight_ros.ros.diagnostics import ERROR, WARN
 from pig_weight_ros.ros.libraries import choose_libraries
-from pig_weight_ros.ros.sensor_messages import to_image
 from pig_weight_ros.ros.stage_node import StageNode
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.health import CameraHealth
@@ -34,7 +32,6 @@ class QualityGateNode(StageNode):
         self.output = self._frames = self.create_publisher(
             msg.GatedFrame, topics.FRAMES, topics.STREAM_QOS
         )
-        self._colors = self.create_publisher(Image, topics.REGISTERED_COLOR, 2)
 
     def build(self, settings: Settings) -> None:
         decoder, pairing, choice = choose_libraries()
@@ -68,8 +65,6 @@ class QualityGateNode(StageNode):
                 ERROR, "depth stamps do not advance; have the driver stamp its images"
             )
         self._header = message.header
-        if frame.color_bgr is not None and self._colors.get_subscription_count():
-            self._colors.publish(to_image(message.header, frame.color_bgr))
         self._frames.publish(message)
         self._health.update(frame)
 

@@ -9,7 +9,7 @@ from pig_weight_ros.models.folder import Model
 from pig_weight_ros.ros import topics
 from pig_weight_ros.ros.conversion import gated_from_message, pigs_to_message
 from pig_weight_ros.ros.diagnostics import ERROR, WARN
-from pig_weight_ros.ros.stage_node import StageNode
+from pig_weight_ros.ros.stage_node import PLAIN, PRECIOUS, StageNode
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.segmentation import Segmenter
 
@@ -30,13 +30,21 @@ class SegmenterNode(StageNode):
 
     def build(self, settings: Settings) -> None:
         self._segmenter = Segmenter(settings, Model.load(settings.model))
+        self._view: Any = None
         self._moves, self._moved_s = 0, -float("inf")
+
+    def use_model(self, model: Model) -> None:
+        self._segmenter.use_model(model)
 
     def connect(self) -> None:
         self.listen(msg.GatedFrame, topics.FRAMES, self._deliver)
 
     def process(self, message: Any) -> None:
-        gated = gated_from_message(message)
+        if message.verdict != message.REPEAT:
+            self._view = message
+        if self._view is None or self._view.view_stamp != message.view_stamp:
+            return  # it repeats a frame that was dropped; the gate sends a whole one every second
+        gated = gated_from_message(message, self._view)
         report = self._segmenter.process(gated)
         self._pigs.publish(pigs_to_message(report, end_of_stream=False))
         if report.floor is None:
@@ -66,4 +74,4 @@ class SegmenterNode(StageNode):
         if message.end_of_stream:
             self.end_stream()
         else:
-            self.receive(message)
+            self.receive(message, PLAIN if message.verdict == message.REPEAT else PRECIOUS)

@@ -26,10 +26,11 @@ def to_header(stamp_ns: int, frame_id: str) -> Header:
     return Header(stamp=to_time(stamp_ns), frame_id=frame_id)
 
 
-def packed(values: Array, code: str = "B") -> "array.array[int]":
+def packed(values: Array | None, code: str = "B") -> "array.array[int]":
     """rclpy takes an `array.array` as it is; anything else it checks element by element."""
     result = array.array(code)
-    result.frombytes(np.ascontiguousarray(values).view(np.uint8).ravel().data)
+    if values is not None:
+        result.frombytes(np.ascontiguousarray(values).view(np.uint8).ravel().data)
     return result
 
 

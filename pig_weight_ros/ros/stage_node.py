@@ -17,6 +17,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.publisher import Publisher
 
 from pig_weight_ros.errors import InputError
+from pig_weight_ros.models.folder import Model
 from pig_weight_ros.ros import topics
 from pig_weight_ros.ros.diagnostics import ERROR, STALE, WARN, Diagnostics
 from pig_weight_ros.ros.inbox import Inbox, Letter
@@ -59,6 +60,10 @@ class StageNode(LifecycleNode):
         raise NotImplementedError
 
     def process(self, content: Any) -> None:
+        raise NotImplementedError
+
+    def use_model(self, model: Model) -> None:
+        """Change to this model while running, or raise `InputError` and keep the old one."""
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -112,8 +117,9 @@ class StageNode(LifecycleNode):
         self._inbox.close()
         self._worker.join()
         self._worker, self._connected = None, False
-        if self.output:
-            self.output.wait_for_all_acked(Duration(seconds=0.5))
+        for publisher in self.publishers:
+            if publisher.get_subscription_count():
+                publisher.wait_for_all_acked(Duration(seconds=0.5))
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -142,17 +148,17 @@ class StageNode(LifecycleNode):
             changed = read_settings(
                 self, {parameter.name: parameter.value for parameter in parameters}
             )
-            if self._worker and changed != read_settings(self):
-                self.change(changed)
+            current = read_settings(self)
+            if self._worker and changed != current:
+                if changed.model_copy(update={"model": current.model}) != current:
+                    raise InputError(
+                        "an active node keeps its settings; deactivate and clean up, "
+                        "set, then configure"
+                    )
+                self.use_model(Model.load(changed.model))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
-
-    def change(self, settings: Settings) -> None:
-        """Apply new settings while active, or raise `InputError`."""
-        raise InputError(
-            "an active node keeps its settings; deactivate and clean up, set, then configure"
-        )
 
     def _tick(self) -> None:
         now = time.monotonic()

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,11 @@ from visualization_msgs.msg import MarkerArray
 from pig_weight_ros import msg
 from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.arrays import Array
-from pig_weight_ros.camera.decoding import Decoder
+from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.drawing import annotate
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.ros import markers, topics
 from pig_weight_ros.ros.conversion import (
-    floor_from_message,
     gated_from_message,
     pigs_from_message,
     record_from_message,
@@ -49,12 +47,14 @@ class VisualizerNode(StageNode):
         self._floor = FloorFrame(self)
 
     def build(self, settings: Settings) -> None:
-        self._outliner = Model.load(settings.model).outliner
-        self._frames: deque[Any] = deque(maxlen=15)
-        self._colors: deque[Any] = deque(maxlen=15)
+        self.use_model(Model.load(settings.model))
+        self._frames: deque[Any] = deque(maxlen=60)
         self._records: dict[str, Record] = {}
         self._places: dict[str, Array] = {}
         self._free_s = 0.0
+
+    def use_model(self, model: Model) -> None:
+        self._outliner = model.outliner
 
     def connect(self) -> None:
         self._watching: dict[str, Any] = {}
@@ -62,13 +62,13 @@ class VisualizerNode(StageNode):
 
     def poll(self) -> None:
         """Images are subscribed to only while somebody looks."""
-        overlay = self._overlay.get_subscription_count() > 0
-        anything = overlay or any(p.get_subscription_count() for p in (self._cloud, self._markers))
-        for wanted, kind, topic, callback in (
-            (anything, msg.GatedFrame, topics.FRAMES, lambda m: self._frames.append(m)),
-            (overlay, Image, topics.REGISTERED_COLOR, lambda m: self._colors.append(m)),
-            (anything, msg.WeightEstimate, topics.PROVISIONAL, lambda m: self._weighed(m, False)),
-            (anything, msg.WeightEstimate, topics.WEIGHTS, lambda m: self._weighed(m, True)),
+        wanted = any(
+            p.get_subscription_count() for p in (self._overlay, self._cloud, self._markers)
+        )
+        for kind, topic, callback in (
+            (msg.GatedFrame, topics.FRAMES, lambda m: self._frames.append(m)),
+            (msg.WeightEstimate, topics.PROVISIONAL, lambda m: self._weighed(m, False)),
+            (msg.WeightEstimate, topics.WEIGHTS, lambda m: self._weighed(m, True)),
         ):
             if wanted and topic not in self._watching:
                 self._watching[topic] = self.listen(kind, topic, callback)
@@ -87,16 +87,21 @@ class VisualizerNode(StageNode):
 
     def _reported(self, message: Any) -> None:
         header = message.report.header
-        if floor := floor_from_message(message.report):
+        if floor := Floor.from_numbers(message.report.floor):
             self._floor.update(header.frame_id, floor)
         if self._watching and time.monotonic() >= self._free_s:
-            frame, color = (
-                next((image for image in images if image.header.stamp == header.stamp), None)
-                for images in (self._frames, self._colors)
-            )
-            if frame is not None and not frame.end_of_stream:
+            frames = [
+                f for f in self._frames if f.header.stamp == header.stamp and not f.end_of_stream
+            ]
+            views = [
+                v
+                for f in frames
+                for v in self._frames
+                if v.header.stamp == f.view_stamp and v.depth.data
+            ]
+            if views:
                 self._free_s = time.monotonic() + 5  # until this one is drawn
-                self.receive((message, frame, color))
+                self.receive((message, frames[0], views[-1]))
 
     def _weighed(self, message: Any, final: bool) -> None:
         self.receive(record_from_message(message, final), PRECIOUS)
@@ -114,14 +119,12 @@ class VisualizerNode(StageNode):
             while len(memory) > _REMEMBERED:
                 del memory[next(iter(memory))]
 
-    def _draw(self, report_message: Any, frame_message: Any, color_message: Any | None) -> None:
-        frame = gated_from_message(frame_message).frame
+    def _draw(self, report_message: Any, frame_message: Any, view_message: Any) -> None:
+        frame = gated_from_message(frame_message, view_message).frame
         pigs = sight_live_pigs(
             self._outliner, frame, pigs_from_message(report_message), self.settings
         )
         if self._overlay.get_subscription_count():
-            if color_message is not None:
-                frame = replace(frame, color_bgr=Decoder().color(color_message))
             self._overlay.publish(
                 to_image(frame_message.header, annotate(frame, pigs, self._records))
             )

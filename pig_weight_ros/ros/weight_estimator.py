@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from rclpy.duration import Duration
 from std_msgs.msg import Header
 
 from pig_weight_ros import msg
@@ -33,6 +32,9 @@ class WeightEstimatorNode(StageNode):
         self._estimator = WeightEstimator(Model.load(settings.model))
         self._counts: Counter[str] = Counter(weighed=0, net_count=0)
 
+    def use_model(self, model: Model) -> None:
+        self._estimator.use_model(model)
+
     def connect(self) -> None:
         self.listen(msg.BackArray, topics.BACKS, lambda m: self.receive_report(m, len(m.backs)))
 
@@ -46,7 +48,6 @@ class WeightEstimatorNode(StageNode):
 
     def finish(self) -> None:
         self._publish(self._estimator.finish())
-        self._weights.wait_for_all_acked(Duration(seconds=0.5))
 
     def status(self) -> dict[str, Any]:
         return {"model_id": self._estimator.model.model_id, **dict(self._counts)}

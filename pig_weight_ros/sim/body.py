@@ -27,6 +27,7 @@ class Pose:
     head_turn: float = 0.0
     head_lift: float = -0.35
     arch: float = 0.0  # of the back, over the whole trunk
+    crouch: float = 0.0  # how far the hind legs lower the rump, in trunk lengths
     roll: float = 0.0
     ear_flick: tuple[float, float] = (0.0, 0.0)
     tail_angles: tuple[float, float] = (0.0, 0.0)
@@ -65,6 +66,7 @@ def draw_pose(rng: np.random.Generator, stance: Stance = "standing", restless: f
         head_turn=float(np.clip(0.6 * bend + restless * rng.normal(0, 0.25), -1.1, 1.1)),
         head_lift=rng.uniform(-1.15, 0.25),
         arch=rng.normal(0, 0.06),
+        crouch=rng.normal(0, 0.015),
         roll=rng.normal(0, 0.04),
         ear_flick=(rng.normal(0, 0.3), rng.normal(0, 0.3)),
         tail_angles=(rng.normal(0, 0.6), rng.uniform(-1.3, 0.9)),
@@ -78,6 +80,9 @@ def pose_body(build: Build, pose: Pose) -> Body:
     rings, frames = _bend(build, pose)
     trunk = build.stations <= 1
     rings[..., :2] -= rings[build.index(0.5)].mean(axis=0)[:2]
+    rings[..., 2] -= (
+        pose.crouch * build.trunk_length_m * np.maximum(0, 1 - build.stations[:, None] / 0.8)
+    )
     if pose.stance == "mounting":
         rings[..., 2] += build.ring(0.17)[:, 2].mean() - rings[build.index(0.17), :, 2].mean()
     elif pose.stance != "standing":

@@ -7,6 +7,7 @@ and from overhead depth images of pigs in a crate (Zhang et al. 2023). Sizes bel
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,6 +61,7 @@ class Build:
     tail_size: Array  # length and radius
     leg_radius: float
     density_kg_m3: float  # gut fill included
+    hidden_ratio: float = 1.0  # its mass over that of a twin with average belly, density and gut
 
     @property
     def trunk_length_m(self) -> float:
@@ -93,7 +95,10 @@ class Build:
 
 def draw_build(rng: np.random.Generator, weight_kg: float, variety: float = 1.0) -> Build:
     """A random pig of this weight. `variety` above 1 goes beyond the measured spread."""
-    build = draw_shape(rng, weight_kg, variety, rng.standard_normal(3))
+    hidden = rng.standard_normal(3)
+    twin = draw_shape(copy.deepcopy(rng), weight_kg, variety, np.zeros(3))
+    build = draw_shape(rng, weight_kg, variety, hidden)
+    build = replace(build, hidden_ratio=build.weight_kg / twin.weight_kg)
     return build.scaled((weight_kg / build.weight_kg) ** (1 / 3))
 
 
@@ -122,7 +127,7 @@ def draw_shape(rng: np.random.Generator, class_kg: float, variety: float, hidden
     knots[1:7] += min(variety, 2) * rng.uniform(-0.02, 0.02, 6)
 
     arch = np.interp(knots, [0, 0.2, 0.45, 0.8, 1], [-1, -0.2, 1, -0.2, -0.8]) * np.log(vary(0.012))
-    depths = (tops - bottoms) * height**0.6 * width**0.3 * length**0.1
+    depths = (tops - bottoms) * height**0.52 * width**0.48
     tops = tops * height + arch
     depths[8:] *= vary(0.06)
     bottoms = tops - depths * np.exp(BELLY_DEPTH_SD * hidden[0])

@@ -60,13 +60,15 @@ class Walker:
     def body(self, time_s: float) -> Body:
         x, y, heading, bend, walked = self.state(time_s)
         _, turn, lift = self.waves(time_s)
+        phase = 2 * np.pi * walked / (0.8 * self.plan.build.trunk_length_m)
         pose = replace(
             self.rest,
             stance=self.stances[min(int(time_s / TICK_S), len(self.stances) - 1)],
             bend=bend,
             head_turn=0.6 * bend + 0.3 * self.plan.restless * turn,
             head_lift=float(np.clip(self.rest.head_lift + 0.3 * lift, -1.15, 0.25)),
-            gait_phase=2 * np.pi * walked / (0.8 * self.plan.build.trunk_length_m),
+            gait_phase=phase,
+            crouch=0.012 * np.sin(2 * phase),
             stride=0.15,
         )
         return pose_body(self.plan.build, pose).placed(x, y, heading)

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 
+from pig_weight_ros.anatomy import NETWORK_RATIO
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.weight import Record
 
 _HEIGHT_PER_WIDTH = 2.2  # of a standing pig; only needs to be near enough for the segmenter
-_FLOOR_FEATURES = ("height_m", "volume_m3")
+_FLOOR_FEATURES = ("height_m", "volume_m3", NETWORK_RATIO)
 
 
 def stand_on_floor(frame: Frame, given: Floor | None) -> Frame | None:
@@ -56,5 +57,6 @@ def without_floor(record: Record) -> Record:
         low_kg=None,
         high_kg=None,
         confidence=None,
+        floor=None,
         features={name: v for name, v in record.features.items() if name not in _FLOOR_FEATURES},
     )

@@ -10,7 +10,9 @@ from pig_weight_ros.anatomy import Part
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.cloud import clean_trunk
+from pig_weight_ros.stages.patch import Patch
 from pig_weight_ros.stages.patchwork import piece_together
+from pig_weight_ros.stages.posture import head_pitch_rad
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import MAX_PARTIAL_SHARE, Back, Pig, Report, Sighting
 from pig_weight_ros.stages.sighting import unseen_refusal
@@ -19,12 +21,12 @@ from pig_weight_ros.stages.trunk import Trunk, fit_trunk
 
 # Over the trunk's length. Tape-measured pigs lie well inside; two pigs abreast, a dog or a calf do
 # not.
-_MEAN_WIDTH_RANGE = (0.165, 0.42)
-_HEIGHT_RANGE = (0.46, 0.92)
+_MEAN_WIDTH_RANGE = (0.18, 0.46)
+_HEIGHT_RANGE = (0.5, 1.0)
 _GIRTHS = {
-    "shoulder_width_m": (0.68, 0.92, 1),
-    "belly_width_m": (0.3, 0.62, -1),
-    "hip_width_m": (0.05, 0.28, 1),
+    "shoulder_width_m": (0.7, 0.97, 1),
+    "belly_width_m": (0.32, 0.67, -1),
+    "hip_width_m": (0.05, 0.3, 1),
 }
 
 
@@ -36,7 +38,7 @@ def measure_backs(report: Report[Pig], settings: Settings) -> Report[Back]:
         partial = [pig for pig, back in zip(pigs, singly, strict=True) if back.sighting.partial]
         pieced = len(partial) > 1 and not any(back.features for back in singly)
         backs += [measure_pieces(partial, settings)] if pieced else singly
-    return Report(report.stamp_ns, report.source, report.passages, backs)
+    return Report(report.stamp_ns, report.source, report.passages, backs, report.floor)
 
 
 def measure_back(pig: Pig, settings: Settings) -> Back:
@@ -46,7 +48,8 @@ def measure_back(pig: Pig, settings: Settings) -> Back:
     sighting = replace(pig.sighting, unseen_share=unseen)
     if unseen > settings.passage.max_unseen_share:
         return Back(replace(sighting, refusal=unseen_refusal(pig.outline)), {})
-    return _measured(sighting, trunk_of(pig, points), 1)
+    back = _measured(sighting, trunk_of(pig, points), 1)
+    return replace(back, patch=Patch.of(pig.outline, pig.ground_m)) if back.features else back
 
 
 def measure_pieces(pigs: list[Pig], settings: Settings) -> Back:
@@ -73,7 +76,9 @@ def _measured(sighting: Sighting, trunk: Trunk, frames: int) -> Back:
 def trunk_of(pig: Pig, points_m: Array) -> Trunk:
     outline = pig.outline
     slices = slice_trunk(outline.share(Part.TRUNK), outline.share(Part.TRUNK, Part.HEAD, Part.TAIL))
-    return fit_trunk(slices, points_m, outline.crop.window, pig.ground_m)
+    return fit_trunk(
+        slices, points_m, outline.crop.window, pig.ground_m, head_pitch_rad(outline.keypoints_m)
+    )
 
 
 def girths(trunk: Trunk) -> dict[str, tuple[int, float]]:
@@ -99,8 +104,8 @@ def trunk_features(trunk: Trunk) -> dict[str, float]:
         "projection_area_m2": widths.mean() * trunk.length_m,
         **{name: width for name, (_, width) in girths(trunk).items()},
         "length_m": trunk.length_m,
-        # Over the hind legs, where it stays put when the pig arches its back or lowers its head.
-        "height_m": trunk.tops_m[_stretch(trunk, 0.1, 0.3)].mean(),
+        # Over the loin, which moves least when the pig crouches behind or stoops in front.
+        "height_m": trunk.tops_m[_stretch(trunk, 0.2, 0.6)].mean(),
         "volume_m3": (widths * mean_heights).mean() * trunk.length_m,
     }
     return {name: float(value) for name, value in features.items()}

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
+from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.stages.reports import Back, Passage, Report
+from pig_weight_ros.stages.weigher import check_model
 from pig_weight_ros.stages.weight import Record, weigh_passage
 
 
@@ -11,14 +13,20 @@ from pig_weight_ros.stages.weight import Record, weigh_passage
 class _Open:
     passage: Passage
     source: str
+    floor: Floor | None = None
     backs: list[Back] = field(default_factory=list)
 
 
 class WeightEstimator:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.use_model(model)
         self._open: dict[str, _Open] = {}
         self._done: set[str] | None = None
+
+    def use_model(self, model: Model) -> None:
+        """Loads its network first, so that a bad one leaves the old model in place."""
+        check_model(model)
+        self.model = model
 
     def process(self, report: Report[Back]) -> list[Record]:
         """Records whose passage is closed are final; the others are provisional."""
@@ -37,14 +45,14 @@ class WeightEstimator:
             if key in self._done:
                 continue
             entry = self._open.setdefault(key, _Open(passage, report.source))
-            entry.passage = passage
+            entry.passage, entry.floor = passage, report.floor
             if key in measured:
                 entry.backs = [back for back in report.items if back.sighting.passage_id == key]
             if passage.closed:
                 self._done.add(key)
                 records.append(self._final(self._open.pop(key)))
             elif key in measured:
-                record = weigh_passage(passage, entry.backs, entry.source, self.model)
+                record = weigh_passage(passage, entry.backs, entry.source, self.model, entry.floor)
                 records += [] if record.refusal else [record]
         return records
 
@@ -56,5 +64,5 @@ class WeightEstimator:
 
     def _final(self, entry: _Open) -> Record:
         return weigh_passage(
-            replace(entry.passage, closed=True), entry.backs, entry.source, self.model
+            replace(entry.passage, closed=True), entry.backs, entry.source, self.model, entry.floor
         )

@@ -25,6 +25,12 @@ def posture_score(keypoints_m: Array) -> float:
     return float(np.mean(100 * (1 - np.minimum(angles, 180 - angles) / 90)))
 
 
+def head_pitch_rad(keypoints_m: Array) -> float:
+    """How steeply the line from the neck to the forehead points down."""
+    x, y, z = keypoints_m[Keypoint.HEAD] - keypoints_m[Keypoint.NECK]
+    return float(np.arctan2(-z, np.hypot(x, y)))
+
+
 def is_bent(keypoints_m: Array, min_score: float) -> bool:
     """The score folds each angle to an acute one, so a hairpin would pass as straight."""
     return posture_score(keypoints_m) < min_score or bool(joint_angles_deg(keypoints_m).max() > 90)

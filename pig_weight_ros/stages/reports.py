@@ -7,6 +7,7 @@ from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.stages.outlining import Outline
+from pig_weight_ros.stages.patch import Patch
 from pig_weight_ros.stages.refusals import Refusal
 
 MAX_PARTIAL_SHARE = 0.45  # of a trunk; with more unseen, the outline of the rest is in doubt too
@@ -58,6 +59,7 @@ class Back:
     sighting: Sighting
     features: dict[str, float]
     frames: int = 1  # more, if it was pieced together
+    patch: Patch | None = None  # for the weight network; a pieced back has none
 
 
 Item = TypeVar("Item", Pig, Back)

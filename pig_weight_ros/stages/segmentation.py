@@ -32,13 +32,16 @@ class Segmenter:
     def __init__(self, settings: Settings, model: Model) -> None:
         self.floor = SteadyFloor(settings.floor)
         self._settings, self._region = settings.passage, settings.region
-        self._finder, self._outliner = model.finder, model.outliner
+        self.use_model(model)
         self._tracker = Tracker(settings.passage.lost_after_s)
         self._visits: dict[Track, _Visit] = {}
         self._closed: list[tuple[int, Passage, list[Pig]]] = []
         self._detections: list[Detection] = []
         self._view_ns: int | None = None
         self._stamp_ns, self._source = 0, ""
+
+    def use_model(self, model: Model) -> None:
+        self._finder, self._outliner = model.finder, model.outliner
 
     def process(self, gated: GatedFrame) -> Report[Pig]:
         frame = gated.frame

@@ -19,6 +19,8 @@ from pig_weight_ros.stages.silhouette import Slices
 _KNOTS = 12
 _INNER = 0.85  # of the half-width; farther out the flank is too steep to trust
 _STATIONS = 200
+_ROUNDED = 0.6  # pigs' domes measure 0.7-1.3, and a flat top 0
+_BELLY_DEPTH = 2.0  # below the widest level, over the height above it
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Trunk:
     spine_m: Array  # (steps, 2) in the floor frame
 
 
-def fit_trunk(slices: Slices, points_m: Array, window: Window, ground_m: float) -> Trunk:
+def fit_trunk(
+    slices: Slices, points_m: Array, window: Window, ground_m: float, head_pitch_rad: float
+) -> Trunk:
     """`points_m` are the cleaned trunk's, in the floor frame."""
     camera_m, heights = window.camera_height_m, points_m[:, 2]
 
@@ -44,10 +48,15 @@ def fit_trunk(slices: Slices, points_m: Array, window: Window, ground_m: float) 
     sights, spread = sight(slices.centres), slices.widths * window.cell_m / window.drop_m
     points = sight(window.to_cells(points_m)) * (camera_m - heights[:, None])
     aside = (sights * slices.normals).sum(axis=1)
-    flanks, dome, neck_top = np.full(len(spread), window.plane_height_m), 1.1, np.median(heights)
+    flanks, neck_top = np.full(len(spread), window.plane_height_m), np.median(heights)
+    roundness = 1.0
     for _ in range(3):
         # An ellipse's shadow on the level of its centre is wider than it is, by these factors.
-        left, right = (np.hypot(1, dome * (aside + side * spread / 2)) for side in (1, -1))
+        # Where the camera sees under the flank, it is the deeper belly that casts the shadow.
+        left, right = (
+            np.hypot(1, roundness * np.where(outward > 0, outward, _BELLY_DEPTH * outward))
+            for outward in (spread / 2 + aside, spread / 2 - aside)
+        )
         half_widths = spread * (camera_m - flanks) / (left + right)
         centres = sights * (camera_m - flanks[:, None])
         centres += slices.normals * (half_widths * (right - left) / 2)[:, None]
@@ -56,7 +65,7 @@ def fit_trunk(slices: Slices, points_m: Array, window: Window, ground_m: float) 
         stations, offsets = spine.locate(centres)
         rump_sight = sight(slices.rump)
         rump = spine.locate(rump_sight[None] * (camera_m - flanks[0]))[0][0]
-        rump += _rump_overshoot(half_widths, dome, rump_sight[0])
+        rump += _rump_overshoot(half_widths, roundness, rump_sight[0])
         neck = spine.locate(sight(slices.neck)[None] * (camera_m - neck_top))[0][0]
         length = max(float(neck - rump), 0.1)
 
@@ -65,11 +74,18 @@ def fit_trunk(slices: Slices, points_m: Array, window: Window, ground_m: float) 
         knots, dome = _fit_top(
             (along - rump) / length, across, heights, np.interp(along, stations, half_widths)
         )
+        # Any rounded back counts as a circle here. The fitted dome grows with an error in the
+        # width, and feeding it back would double that error.
+        roundness = min(1.0, dome / _ROUNDED)
         tops = np.interp((stations - rump) / length, np.linspace(0, 1, _KNOTS), knots)
         body = (stations > rump + 0.1 * length) & (stations < neck)
-        line = polynomial.polyfit(stations, tops - dome * half_widths, 1, w=body + 1e-6)
+        line = polynomial.polyfit(stations, tops - roundness * half_widths, 1, w=body + 1e-6)
         flanks, neck_top = polynomial.polyval(stations, line), knots[-1]
 
+    reach, length = (
+        length,
+        length * (1 - _neck_stretch((knots[2] - knots[-1]) / length, head_pitch_rad)),
+    )
     steps = (np.arange(_STATIONS) + 0.5) / _STATIONS
     # The rump's overshoot stretches the last slices; press them back onto the true end.
     stations += (rump - stations[0]) * np.clip(1 - (stations - stations[0]) / (0.15 * length), 0, 1)
@@ -79,9 +95,9 @@ def fit_trunk(slices: Slices, points_m: Array, window: Window, ground_m: float) 
     return Trunk(
         length,
         np.interp(rump + steps * length, stations, half_widths),
-        np.interp(steps, np.linspace(0, 1, _KNOTS), knots) - ground_m,
+        np.interp(steps * length, np.linspace(0, reach, _KNOTS), knots) - ground_m,
         dome,
-        straight[(along > rump) & (along < neck)],
+        straight[(along > rump) & (along < rump + length)],
         np.c_[cos * x - sin * y, sin * x + cos * y],
     )
 
@@ -104,10 +120,21 @@ class _Spine:
         return np.interp(foot, self._x, self._arc), rise / np.hypot(1, slope)
 
 
-def _rump_overshoot(half_widths: Array, dome: float, sight_slope: float) -> float:
+def _neck_stretch(drop: float, head_pitch_rad: float) -> float:
+    """The share of the top line's length that is only the outside of the neck's downward curve.
+
+    It grows as the head goes down, and levels off as the neck turns vertical. The neck's drop below
+    the hips (in lengths) and the forehead's pitch each estimate it; both curves are fitted to
+    simulated pigs, each in several poses.
+    """
+    drop, pitch = np.clip((drop, head_pitch_rad), 0, (0.245, 1.39))
+    return float(0.79 * drop - 1.6 * drop**2 + 0.122 * pitch - 0.044 * pitch**2) / 2
+
+
+def _rump_overshoot(half_widths: Array, roundness: float, sight_slope: float) -> float:
     """How far a round rump's shadow reaches past the rump."""
     radius = float(half_widths[: len(half_widths) // 3].max())
-    return radius * (float(np.hypot(1, dome * sight_slope)) - 1)
+    return radius * (float(np.hypot(1, roundness * sight_slope)) - 1)
 
 
 def _fit_top(

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from pig_weight_ros.anatomy import NETWORK_RATIO
+from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import NANOSECONDS
-from pig_weight_ros.models.folder import Model, Prior
+from pig_weight_ros.models.calibration import Z_90
+from pig_weight_ros.models.folder import Model
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Back, Passage
+from pig_weight_ros.stages.weigher import correct
 
-_Z_90 = NormalDist().inv_cdf(0.95)
 _AGREEMENT = 0.04  # in log weight; frames of one pig are about 1% apart
 _RANGE_MARGIN = math.log(1.35)
 
@@ -37,6 +40,8 @@ class Record:
     features: dict[str, float] = field(default_factory=dict)
     keypoints_px: list[list[float]] | None = None
     keypoints_visible: list[bool] | None = None
+    floor: Floor | None = None
+    backs: list[Back] = field(default_factory=list, repr=False)  # the frames behind the weight
 
     @property
     def summary(self) -> str:
@@ -65,17 +70,17 @@ class Record:
             "features": self.features,
             "keypoints_px": self.keypoints_px,
             "keypoints_visible": self.keypoints_visible,
+            "floor": [round(number, 5) for number in self.floor.numbers] if self.floor else None,
         }
 
 
-def log_weight(prior: Prior, features: dict[str, float]) -> float:
-    return prior.intercept + sum(
-        k * math.log(features[name]) for name, k in prior.exponents.items()
-    )
+def weigh_passage(
+    passage: Passage, backs: list[Back], source: str, model: Model, floor: Floor | None = None
+) -> Record:
+    """The prior, times the network's bounded correction, times the site's calibration.
 
-
-def weigh_passage(passage: Passage, backs: list[Back], source: str, model: Model) -> Record:
-    """`backs` come best first."""
+    `backs` come best first.
+    """
     prior = model.manifest.prior
     if not backs:
         return Record(passage, passage.stamp_ns, source, model.model_id, Refusal.INTERRUPTED)
@@ -90,6 +95,7 @@ def weigh_passage(passage: Passage, backs: list[Back], source: str, model: Model
             posture_score=round(sighting.posture_score, 1),
             keypoints_px=np.round(sighting.keypoints_px, 1).tolist(),
             keypoints_visible=sighting.visible.tolist(),
+            floor=floor,
             **fields,
         )
 
@@ -98,30 +104,40 @@ def weigh_passage(passage: Passage, backs: list[Back], source: str, model: Model
     # One pig-like frame among several that are not is a fluke, not a pig.
     if not usable or refusals[Refusal.ODD_SHAPE] > len(usable):
         return record(backs[0], refusal=refusals.most_common(1)[0][0])
-    logs = np.array([log_weight(prior, back.features) for back in usable])
+    logs = np.array([prior.log_kg(back.features) for back in usable])
     agrees = np.abs(logs - np.median(logs)) < _AGREEMENT
     if 2 * agrees.sum() <= len(logs):
         return record(usable[0], refusal=Refusal.INCONSISTENT)
     usable, logs = [back for back, ok in zip(usable, agrees, strict=True) if ok], logs[agrees]
 
-    centre = float(logs.mean())
+    features = {
+        name: round(float(np.mean([b.features[name] for b in usable])), 5)
+        for name in usable[0].features
+    }
+    ratio, network_sd = correct(model, usable)
+    features |= {NETWORK_RATIO: round(ratio, 5)} if model.manifest.weigher else {}
+    centre, model_sd = prior.log_kg(features), prior.log_sd
+    calibration = model.manifest.calibration
+    calibrated = calibration is not None and calibration.holds_for(floor)
+    if calibration and calibrated:
+        centre, model_sd = calibration.apply(centre, features)
+
     lightest, heaviest = np.log(prior.weight_range_kg)
     beyond = max(0.0, lightest - centre, centre - heaviest)
     if beyond > _RANGE_MARGIN:
         return record(usable[0], refusal=Refusal.OUT_OF_RANGE)
-    sd = math.hypot(prior.log_sd, float(logs.std()), 0.3 * beyond, _evidence_sd(usable))
+    sd = math.hypot(model_sd, network_sd, float(logs.std()), 0.3 * beyond, _evidence_sd(usable))
     error = NormalDist(0, sd)
     return record(
         usable[0],
         weight_kg=round(math.exp(centre), 2),
-        low_kg=round(math.exp(centre - _Z_90 * sd), 2),
-        high_kg=round(math.exp(centre + _Z_90 * sd), 2),
+        low_kg=round(math.exp(centre - Z_90 * sd), 2),
+        high_kg=round(math.exp(centre + Z_90 * sd), 2),
         confidence=round(error.cdf(math.log(1.05)) - error.cdf(math.log(0.95)), 3),
+        calibrated=calibrated,
         frames_used=sum(back.frames for back in usable),
-        features={
-            name: round(float(np.mean([back.features[name] for back in usable])), 5)
-            for name in usable[0].features
-        },
+        features=features,
+        backs=usable,
     )
 
 

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 from rich.progress import Progress
@@ -7,9 +5,9 @@ from support.scenes import baseline, weigh
 
 from pig_weight_ros.anatomy import Keypoint, Part
 from pig_weight_ros.learning.sample_store import simulate_shards
-from pig_weight_ros.learning.samples import HIDDEN_FLAG, draw_samples
+from pig_weight_ros.learning.samples import draw_samples
+from pig_weight_ros.learning.targets import HIDDEN_FLAG
 from pig_weight_ros.models.folder import SHIPPED, Model, Network
-from pig_weight_ros.stages.weight import log_weight
 
 
 def test_a_samples_labels_lie_on_its_pig():
@@ -24,11 +22,11 @@ def test_a_samples_labels_lie_on_its_pig():
 
 
 def test_refitting_the_prior_gives_nearly_the_shipped_one(cli, tmp_path):
-    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    folder = tmp_path / "model"
     assert cli("train", "prior", "--out", folder, "--pigs", 80, "--seed", 5)[0] == 0
     shipped, refitted = (Model.load(path).manifest.prior for path in (SHIPPED, folder))
     features = weigh([baseline()[0]])[0].features
-    assert log_weight(refitted, features) == pytest.approx(log_weight(shipped, features), abs=0.025)
+    assert refitted.log_kg(features) == pytest.approx(shipped.log_kg(features), abs=0.025)
 
 
 @pytest.mark.parametrize(("name", "shape"), [("finder", (17, 48, 96)), ("outliner", (6, 96, 192))])

@@ -14,7 +14,18 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 from support.graph import values
-from support.scenes import baseline, later, pig, repeated, still, walk, walk_weights, weigh, weights
+from support.scenes import (
+    baseline,
+    later,
+    model,
+    pig,
+    repeated,
+    still,
+    walk,
+    walk_weights,
+    weigh,
+    weights,
+)
 
 from pig_weight_ros.ros import topics
 from pig_weight_ros.ros.main import STAGES
@@ -84,7 +95,7 @@ def test_killing_any_one_node_loses_no_later_pig(graph):
         graph.kilograms(2 * lap)
         graph.processes[name].kill()
         graph.start(name)
-        graph.wait(lambda name=name: graph.log.count(f"[{name}]: ready") == 2, f"{name} to restart")
+        graph.wait(lambda name=name: graph.log.count(f"{name}]: ready") == 2, f"{name} to restart")
         graph.pause(1)
         graph.send(later(walk(), 60 * lap))
     assert graph.kilograms(10) == pytest.approx(5 * walk_weights(), rel=0.005)
@@ -171,3 +182,25 @@ def test_the_example_gate_sorts_the_heavy_pig(graph):
     graph.start("run").send(walk())
     graph.wait(lambda: len(left) == 2, "the gate")
     assert [message.data for message in left] == [False, True]
+
+
+def test_a_running_node_takes_a_new_model_and_keeps_it_when_offered_a_bad_one(graph, tmp_path):
+    prior = model().manifest.prior
+    heavier = model().derive(
+        tmp_path / "m", prior=prior.model_copy(update={"intercept": prior.intercept + 0.1})
+    )
+    graph.start("run", node__silence_s=2).status(
+        "weight_estimator", lambda s: s.message == "running"
+    )
+
+    def offer(folder):
+        change = [Parameter("model", value=str(folder)).to_parameter_msg()]
+        return graph.call(
+            SetParameters, "weight_estimator/set_parameters", parameters=change
+        ).results[0]
+
+    assert offer(heavier.folder).successful
+    assert "model folder" in offer(tmp_path / "nothing").reason
+    graph.send(repeated(baseline()[0], 4))
+    assert graph.kilograms(1) == pytest.approx([baseline()[1] * math.exp(0.1)], rel=0.001)
+    assert graph.weights[0].model_id == heavier.model_id

@@ -112,7 +112,7 @@ class Graph:
         self.wait(future.done, f"an answer from {service}")
         return future.result()
 
-    def wait(self, done, what, timeout_s=60):
+    def wait(self, done, what, timeout_s=30):
         deadline = time.monotonic() + timeout_s
         while not done():
             assert time.monotonic() < deadline, f"waited in vain for {what}\n{self.log}"

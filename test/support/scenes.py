@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from pig_weight_ros.camera.calibration import camera_info_fields
+from pig_weight_ros.camera.calibration import to_file
 from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
@@ -84,15 +84,7 @@ def repeated(frame, count, fps=15):
 
 
 def write_calibration(path, lens=LENS):
-    fields = camera_info_fields(lens)
-    calibration = {
-        "image_width": lens.width,
-        "image_height": lens.height,
-        "camera_matrix": {"data": fields["k"].tolist()},
-        "distortion_model": fields["distortion_model"],
-        "distortion_coefficients": {"data": fields["d"].tolist()},
-    }
-    path.write_text(json.dumps(calibration))
+    to_file(path, lens)
     return path
 
 
