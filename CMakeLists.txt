@@ -34,7 +34,8 @@ foreach(init ${inits})
   install(DIRECTORY ${subpackage} DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
 endforeach()
 
-foreach(node quality_gate segmenter dorsal_features weight_estimator visualizer bag_player)
+foreach(node quality_gate segmenter dorsal_features weight_estimator visualizer bag_player
+    herd_recorder tag_reader scale_reader)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
 endforeach()
 install(PROGRAMS scripts/pig-weight DESTINATION bin)

@@ -62,6 +62,50 @@
     cloud.cluster_points: 10
     # The side of a sampling voxel. Range: 0.002 to 0.03.
     cloud.voxel_m: 0.015
+    # The herd database. Empty is ~/.local/share/pig_weight/herd.db.
+    herd.db: ""
+    # The pen whose pigs walk through this aisle. Empty takes the aisle's name.
+    herd.pen: ""
+    # Where days begin, such as Europe/Berlin. Empty is this machine's.
+    herd.timezone: ""
+    # A tag read this near to a passage's stamp can belong to it. Range: 0.1 to 60.
+    herd.tag_window_s: 2.0
+    # A scale reading this near to a passage's stamp can belong to it. Range: 0.1 to 120.
+    herd.scale_window_s: 5.0
+    # The shipping window's lowest live weight. Range: 5 to 400.
+    herd.ship_min_kg: 118.0
+    # The shipping window's highest live weight. Range: 5 to 400.
+    herd.ship_max_kg: 136.0
+    # The shipping list looks this many days ahead. Range: 0 to 60.
+    herd.ship_within_days: 7
+    # An animal is missing after this many of its pen's weighing days without it. Range: 1 to 30.
+    herd.unseen_days: 2
+    # The calibration has drifted when camera and scale differ by this share. Range: 0.005 to 0.5.
+    herd.drift_share: 0.03
+    # The farm's table of feed by weight. Empty takes the built-in equation.
+    herd.feed_table: ""
+    # The feed's metabolisable energy, for the built-in equation. Range: 8 to 20.
+    herd.feed_mj_per_kg: 13.8
+    # The broker for weights and alerts. Empty is none.
+    mqtt.host: ""
+    # The broker's port. Range: 1 to 65535.
+    mqtt.port: 1883
+    # Topics are PREFIX/AISLE/weights, alerts and status.
+    mqtt.prefix: "pig_weight"
+    # Its password comes from the variable PIG_WEIGHT_MQTT_PASSWORD.
+    mqtt.username: ""
+    # Encrypt, and check the broker's certificate.
+    mqtt.tls: false
+    # The device of a tag_reader or scale_reader, such as /dev/ttyUSB0.
+    serial.port: ""
+    # The device's speed. Range: 300 to 230400.
+    serial.baud: 9600
+    # Data bits, parity and stop bits: 8N1, 8E1, 8O1, 7E1 or 7O1.
+    serial.framing: "8N1"
+    # A scale's weight counts once it has held within 2% for this long. Range: 0.2 to 30.
+    serial.steady_s: 1.0
+    # A scale is empty below this weight. Range: 0.5 to 100.
+    serial.min_kg: 5.0
     # How many frames may wait for a node before it drops one. Range: 1 to 300.
     node.queue_frames: 60
     # False leaves the lifecycle to a manager.

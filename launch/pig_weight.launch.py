@@ -11,7 +11,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext, LaunchDescription
 
 PACKAGE = "pig_weight_ros"
-NODES = "quality_gate segmenter dorsal_features weight_estimator visualizer"
+NODES = "quality_gate segmenter dorsal_features weight_estimator visualizer herd_recorder"
 # argument: the setting that it gives, and its description. Empty leaves the setting alone.
 SETTINGS = {
     "camera": ("camera.preset", "realsense, orbbec, astra, azure_kinect, oak or zed"),
@@ -21,6 +21,9 @@ SETTINGS = {
     "color_info_topic": ("camera.color_info_topic", "if not beside the colour topic"),
     "camera_info": ("camera.calibration_file", "a calibration file, in place of the topic"),
     "model": ("model", "a model folder, in place of the shipped one"),
+    "db": ("herd.db", "the herd database, in place of ~/.local/share/pig_weight/herd.db"),
+    "pen": ("herd.pen", "the pen whose pigs walk through this aisle"),
+    "mqtt_host": ("mqtt.host", "a broker for weights and alerts"),
 }
 OPTIONS = {
     "namespace": ("", "one for each aisle"),
@@ -29,6 +32,8 @@ OPTIONS = {
     "rate": ("1.0", "the replay's speed; 0 is as fast as the nodes go"),
     "rviz": ("false", "open RViz"),
     "nodes": (NODES, "the nodes to start on this host"),
+    "tag_port": ("", "the serial port of an ISO 11784 tag reader"),
+    "scale_port": ("", "the serial port of an XK3190-A12 scale indicator"),
     "respawn": ("true", "restart a node that dies"),
     "autostart": ("true", "false leaves the lifecycle to a manager"),
     "use_sim_time": ("false", "follow /clock"),
@@ -86,6 +91,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
     nodes += [
         node(name, settings, managed, on("respawn"))
         for name in given["nodes"].replace(",", " ").split()
+    ]
+    nodes += [
+        node(f"{device}_reader", {"serial.port": port}, managed, on("respawn"))
+        for device in ("tag", "scale")
+        if (port := given[f"{device}_port"])
     ]
     if on("rviz"):
         floor = f"{given['namespace']}/floor".strip("/")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -176,6 +177,114 @@ class CloudSettings(Group):
     )
 
 
+class HerdSettings(Group):
+    db: str = Field(
+        default="", description="The herd database. Empty is ~/.local/share/pig_weight/herd.db."
+    )
+    pen: str = Field(
+        default="",
+        max_length=200,
+        description="The pen whose pigs walk through this aisle. Empty takes the aisle's name.",
+    )
+    timezone: str = Field(
+        default="", description="Where days begin, such as Europe/Berlin. Empty is this machine's."
+    )
+    tag_window_s: float = Field(
+        default=2.0,
+        ge=0.1,
+        le=60,
+        description="A tag read this near to a passage's stamp can belong to it.",
+    )
+    scale_window_s: float = Field(
+        default=5.0,
+        ge=0.1,
+        le=120,
+        description="A scale reading this near to a passage's stamp can belong to it.",
+    )
+    ship_min_kg: float = Field(
+        default=118.0, ge=5, le=400, description="The shipping window's lowest live weight."
+    )
+    ship_max_kg: float = Field(
+        default=136.0, ge=5, le=400, description="The shipping window's highest live weight."
+    )
+    ship_within_days: int = Field(
+        default=7, ge=0, le=60, description="The shipping list looks this many days ahead."
+    )
+    unseen_days: int = Field(
+        default=2,
+        ge=1,
+        le=30,
+        description="An animal is missing after this many of its pen's weighing days without it.",
+    )
+    drift_share: float = Field(
+        default=0.03,
+        ge=0.005,
+        le=0.5,
+        description="The calibration has drifted when camera and scale differ by this share.",
+    )
+    feed_table: str = Field(
+        default="",
+        description="The farm's table of feed by weight. Empty takes the built-in equation.",
+    )
+    feed_mj_per_kg: float = Field(
+        default=13.8,
+        ge=8,
+        le=20,
+        description="The feed's metabolisable energy, for the built-in equation.",
+    )
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    @field_validator("timezone")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        try:
+            return name and ZoneInfo(name).key
+        except (KeyError, OSError) as error:
+            raise ValueError("give a name such as Europe/Berlin") from error
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> "HerdSettings":
+        if self.ship_min_kg >= self.ship_max_kg:
+            raise ValueError("ship_min_kg must be less than ship_max_kg")
+        return self
+
+
+class MqttSettings(Group):
+    host: str = Field(default="", description="The broker for weights and alerts. Empty is none.")
+    port: int = Field(default=1883, ge=1, le=65535, description="The broker's port.")
+    prefix: str = Field(
+        default="pig_weight",
+        pattern=r"^[^#+]+$",
+        description="Topics are PREFIX/AISLE/weights, alerts and status.",
+    )
+    username: str = Field(
+        default="", description="Its password comes from the variable PIG_WEIGHT_MQTT_PASSWORD."
+    )
+    tls: bool = Field(default=False, description="Encrypt, and check the broker's certificate.")
+
+
+class SerialSettings(Group):
+    port: str = Field(
+        default="", description="The device of a tag_reader or scale_reader, such as /dev/ttyUSB0."
+    )
+    baud: int = Field(default=9600, ge=300, le=230400, description="The device's speed.")
+    framing: Literal["8N1", "8E1", "8O1", "7E1", "7O1"] = Field(
+        default="8N1", description="Data bits, parity and stop bits: 8N1, 8E1, 8O1, 7E1 or 7O1."
+    )
+    steady_s: float = Field(
+        default=1.0,
+        ge=0.2,
+        le=30,
+        description="A scale's weight counts once it has held within 2% for this long.",
+    )
+    min_kg: float = Field(
+        default=5.0, ge=0.5, le=100, description="A scale is empty below this weight."
+    )
+
+
 class NodeSettings(Group):
     queue_frames: int = Field(
         default=60,
@@ -200,6 +309,9 @@ class Settings(Group):
     floor: FloorSettings = FloorSettings()
     passage: PassageSettings = PassageSettings()
     cloud: CloudSettings = CloudSettings()
+    herd: HerdSettings = HerdSettings()
+    mqtt: MqttSettings = MqttSettings()
+    serial: SerialSettings = SerialSettings()
     node: NodeSettings = NodeSettings()
 
     @classmethod

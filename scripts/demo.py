@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import date
 from pathlib import Path
 
 import rclpy
@@ -15,10 +16,15 @@ from sensor_msgs.msg import Image
 
 from pig_weight_ros.camera.decoding import Decoder, stamp_ns
 from pig_weight_ros.cli.simulate import TRUTH_FILE
+from pig_weight_ros.herd.database import writing
+from pig_weight_ros.herd.importing import store_weights
+from pig_weight_ros.herd.simulated import simulated_batch
+from pig_weight_ros.herd.summaries import refresh
 from pig_weight_ros.recordings.images import write_picture
 from pig_weight_ros.ros import topics
 from pig_weight_ros.ros.localhost import executable, isolated_environment
 from pig_weight_ros.ros.main import STAGES
+from pig_weight_ros.settings import HerdSettings
 
 LONGEST_S = 240
 
@@ -57,6 +63,14 @@ def replay(bag: Path, log: Path, moment_s: float) -> tuple[list[WeightEstimate],
     return weights, next(iter(overlays), None)
 
 
+def fill_herd(path: Path) -> None:
+    for old in path.parent.glob(f"{path.name}*"):
+        old.unlink()
+    with writing(path) as db:
+        store_weights(db, list(simulated_batch(date.today())))
+        refresh(db, HerdSettings())
+
+
 def main(folder: Path) -> int:
     bag, log, picture = folder / "aisle", folder / "nodes.log", folder / "weighed.png"
     shutil.rmtree(bag, ignore_errors=True)
@@ -82,6 +96,10 @@ def main(folder: Path) -> int:
         return 1
     write_picture(picture, Decoder().color(overlay))
     print(f"\nSimulated pigs say nothing about accuracy in a barn. The picture is {picture}")
+    herd = folder / "simulated_herd.db"
+    fill_herd(herd)
+    print("For the manager's page, with a simulated batch of 90 days, run:")
+    print(f"  source scripts/activate && pig-weight herd serve --db {herd}")
     return 0
 
 

@@ -11,8 +11,8 @@ INTRODUCTION = """\
 # Parameters
 
 Every node takes these as ROS parameters: `params_file:=FILE` for the launch file, or
-`--ros-args -p NAME:=VALUE`. `weigh` and `check` take the same file with `--params-file`, and
-single values with `--set NAME=VALUE`. `config/pig_weight.yaml` lists the defaults; copy it and
+`--ros-args -p NAME:=VALUE`. `weigh`, `check` and `herd` take the same file with `--params-file`,
+and single values with `--set NAME=VALUE`. `config/pig_weight.yaml` lists the defaults; copy it and
 keep what you change. A value outside its range is refused, with its name.
 
 An active node keeps its settings. To change one without a restart, take the node through

@@ -4,11 +4,11 @@ import argparse
 import os
 import sys
 
-from pig_weight_ros.cli import check, run, simulate, train, weigh
+from pig_weight_ros.cli import check, herd, run, simulate, train, weigh
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.threads import use_one_thread
 
-COMMANDS = (weigh, check, run, simulate, train)
+COMMANDS = (weigh, check, run, herd, simulate, train)
 
 
 def main(argv: list[str] | None = None) -> int:

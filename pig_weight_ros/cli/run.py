@@ -1,4 +1,4 @@
-"""Run the four nodes in one process. ROS arguments follow --ros-args."""
+"""Run the four stages and the recorder in one process. ROS arguments follow --ros-args."""
 
 import argparse
 from collections.abc import Iterator
@@ -8,14 +8,16 @@ from pig_weight_ros.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [--view] [--ros-args ...]"
+    parser.usage = "%(prog)s [--view] [--no-record] [--ros-args ...]"
     parser.add_argument("--view", action="store_true", help="also run the visualizer, for RViz")
+    parser.add_argument("--no-record", action="store_true", help="keep no herd records")
 
 
 def run(args: argparse.Namespace) -> int:
     with needing_ros():
         from pig_weight_ros.ros.main import STAGES, spin
-    return spin([*STAGES, "visualizer"] if args.view else STAGES, args.ros_args)
+    extras = {"herd_recorder": not args.no_record, "visualizer": args.view}
+    return spin([*STAGES, *(name for name, on in extras.items() if on)], args.ros_args)
 
 
 @contextmanager

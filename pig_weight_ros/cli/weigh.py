@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", type=Path, metavar="DIR", help="a model folder in place of the shipped one")
     add("--json", action="store_true", help="print one record a line")
+    add("--db", type=Path, help="also add the records to this herd database")
     add("--masks", type=Path, metavar="DIR", help="write a PNG for each still: 0 none, 1.. pigs")
     add("--annotate", type=Path, metavar="DIR", help="write a picture of each still or passage")
     add("--video", type=Path, metavar="DIR", help="write each recording's overlay as an MP4")

@@ -16,6 +16,7 @@ from rich.text import Text
 
 from pig_weight_ros.camera.floor import explain_no_floor
 from pig_weight_ros.camera.frame import Frame
+from pig_weight_ros.cli.herd_keeping import keeping
 from pig_weight_ros.cli.inputs import Inputs, settings_of
 from pig_weight_ros.cli.terminal import progress_bar
 from pig_weight_ros.cli.video import OverlayVideo
@@ -45,7 +46,7 @@ class Weighing:
     def run(self) -> int:
         self._protect_inputs()
         try:
-            with self._progress:
+            with keeping(self._args.db, self._settings) as self._keep, self._progress:
                 for source in self._inputs.sources:
                     weigh = self._weigh_still if source.kind == "still" else self._weigh_recording
                     weigh(source, self._unique_name(source))
@@ -105,6 +106,7 @@ class Weighing:
             self._progress.advance(self._task)
 
     def _report(self, record: Record) -> None:
+        self._keep(record.as_dict())
         if self._args.json:
             print(json.dumps(record.as_dict()), flush=True)
         else:
