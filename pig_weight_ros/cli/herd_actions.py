@@ -14,7 +14,7 @@ from pig_weight_ros.herd.alerts import list_alerts
 from pig_weight_ros.herd.animals import load_curve
 from pig_weight_ros.herd.database import Database, iso_day, reading, writing
 from pig_weight_ros.herd.report import Report
-from pig_weight_ros.herd.summaries import refresh
+from pig_weight_ros.herd.summaries import is_stale, refresh
 from pig_weight_ros.settings import HerdSettings
 
 
@@ -63,6 +63,9 @@ def list_records(args: Namespace, path: Path, settings: HerdSettings) -> None:
             ]
         else:
             records = getattr(report, "animals" if kind == "growth" else kind)
+        if is_stale(db):
+            note = "the newest weights are not in these figures until a recorder or import has run"
+            print(f"{path}: {note}", file=sys.stderr)
         if kind == "growth" and not records and report.pens:
             print("no weight has a tag; see: pig-weight herd pens", file=sys.stderr)
     if args.json:

@@ -1,6 +1,7 @@
 """The manager's page: one HTML document, with no script and nothing to fetch."""
 
 import time
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from pig_weight_ros.settings import HerdSettings
 from pig_weight_ros.tables import KG_PER
 
 _MOST_ROWS, _MOST_PEN_LINES, _MOST_ANIMAL_LINES = 500, 6, 40
+_NONE = "\N{EN DASH}"
 
 
 def render_page(
@@ -38,7 +40,7 @@ def render_page(
         return "?" + urlencode({name: value for name, value in query.items() if value})
 
     def mass(kg: float | None, digits: int = 1) -> str:
-        return "\N{EN DASH}" if kg is None else f"{kg / per_unit:.{digits}f}"
+        return _NONE if kg is None else f"{kg / per_unit:.{digits}f}"
 
     return _template().render(
         report=report,
@@ -49,6 +51,7 @@ def render_page(
         unit=unit,
         link=link,
         mass=mass,
+        short=lambda day: f"{date.fromisoformat(day):%d %b}" if day else _NONE,
         most=_MOST_ROWS,
         today=_count(db, pen, today),
         last=_count(db, pen, report.day) if report.day and report.day != today else None,

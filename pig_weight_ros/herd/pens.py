@@ -22,7 +22,8 @@ from pig_weight_ros.settings import HerdSettings
 
 _LEAST_FOR_SPREAD = _LEAST_PAIRS = 8
 _GONE_AFTER = 7  # further weighing days, after which a missing animal's alerts end
-_SHIPPED_SHARE = 0.9  # of the window's lowest weight; a missing pig above it has been sold
+# Pigs that vanish together, near the window's lowest weight or above it, have been shipped.
+_LEAST_LOAD, _SHIPPED_SHARE = 3, 0.9
 
 
 def summarise_day(db: Database, pen: str, day: int) -> None:
@@ -124,9 +125,12 @@ def _judge_presence(db: Database, pen: str, days: list[Any], settings: HerdSetti
     )
     limit = settings.unseen_days
     query = "SELECT animal_id, seen_day, growth FROM animals WHERE pen = ? AND missed < ?"
-    for animal_id, seen_day, stored in db.execute(query, (pen, limit + _GONE_AFTER)).fetchall():
+    animals = db.execute(query, (pen, limit + _GONE_AFTER)).fetchall()
+    left_on = Counter(row["seen_day"] for row in animals)
+    for animal_id, seen_day, stored in animals:
         missed, growth = sessions[sessions > seen_day].tolist(), load_growth(stored)
-        sold = growth and growth.weight_kg >= _SHIPPED_SHARE * settings.ship_min_kg
+        heavy = growth and growth.weight_kg >= _SHIPPED_SHARE * settings.ship_min_kg
+        sold = heavy and left_on[seen_day] >= _LEAST_LOAD
         spells = []
         if len(missed) >= limit and not sold:
             text = f"Not seen since {iso_day(seen_day)}. Check the pig and its tag."

@@ -11,7 +11,7 @@ from pig_weight_ros.herd.series import Series
 STALLED, LOSS, NOT_SEEN = "stalled_growth", "weight_loss", "not_seen"
 WIDENING, DRIFT = "widening_pen", "calibration_drift"
 
-_RECENT_DAYS, _BEFORE_DAYS = 10, 21
+_RECENT_DAYS, _BEFORE_DAYS = 12, 21
 _STALLED, _RECOVERED = 0.65, 0.8  # shares of the gain before
 _SURE = 3.0  # standard errors
 _GROWER_KG, _LEAST_GROWER_GAIN = (30, 120), 0.5
@@ -29,7 +29,7 @@ class Spell:
 
 
 def stalls(series: Series) -> list[Spell]:
-    """The last ten days' gain against that of the three weeks before."""
+    """The last twelve days' gain against that of the three weeks before."""
     recent = series.trailing(_RECENT_DAYS, 3)
     start = recent.argmax(axis=1)
     gain, error = series.slopes(recent)

@@ -33,6 +33,10 @@ def refresh_some(db: Database, settings: HerdSettings, today: int | None) -> boo
         return True
 
 
+def is_stale(db: Database) -> bool:
+    return db.execute("SELECT 1 FROM stale_days").fetchone() is not None
+
+
 def close_day(db: Database, pen: str, today: int) -> None:
     """Have the pen's last day before `today` judged, now that it is whole."""
     with transaction(db):
