@@ -80,6 +80,10 @@ def test_a_doubtful_row_is_refused_with_its_line(saved, row, words):
         read(saved(f"tag,date,kg\n\n1,2026-03-14,80\n{row}\n"))
 
 
+def test_an_iso_tag_loses_its_space(saved):
+    assert read(saved("eid,date,kg\n040 000001088420,2026-03-14,80"))[0][0] == "040000001088420"
+
+
 def test_one_late_date_or_the_option_settles_the_order(saved):
     late = read(saved("tag,date,kg\n1,03/04/2026,80\n1,03/14/2026,80\n"))
     assert [row[1] for row in late] == [NOON - 10 * 86400, NOON]

@@ -1,6 +1,8 @@
 """Import, list, export and serve the herd's records."""
 
 import argparse
+import io
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -72,5 +74,7 @@ def run(args: argparse.Namespace) -> int:
         (read_params_file(args.params_file) if args.params_file else {})
         | dict(assignment.partition("=")[::2] for assignment in args.set)
     ).herd
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # names are not all ASCII, though a locale may be
     herd_actions.ACTIONS[args.action](args, database_path(args.db or settings.db), settings)
     return 0

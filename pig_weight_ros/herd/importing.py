@@ -145,15 +145,15 @@ def _names(table: Table, heading: Heading) -> list[str]:
 
 def _stamps(table: Table, layout: Layout, zone: tzinfo | None) -> list[float]:
     day, clock = table.find(layout.date), table.find(layout.time)
-    if layout.time.title and not layout.date.title and clock and len(clock.cells[0]) > 11:
-        day = None  # the named column holds the date too
+    if day and clock and _is_count(day) != bool(layout.counted_from):
+        day = None  # a week's number beside whole times, or the other way round
     column = day or table.require(layout.time)
     if layout.counted_from:
         first, step = layout.counted_from
         stamps = column.parsed(
             lambda cell: (first.replace(tzinfo=zone) + step * (_count(cell) - 1)).timestamp()
         )
-    elif re.fullmatch(r"\d{1,3}", column.cells[0]):
+    elif _is_count(column):
         why = "is not a date; if it counts weeks or days, give --week-one DATE or --day-one DATE"
         raise column.fault(column.lines[0], column.cells[0], why)
     else:
@@ -161,6 +161,10 @@ def _stamps(table: Table, layout: Layout, zone: tzinfo | None) -> list[float]:
     if None in stamps:
         raise column.fault(column.lines[stamps.index(None)], "", "is empty; fill in the date")
     return [stamp for stamp in stamps if stamp is not None]
+
+
+def _is_count(column: tables.Column) -> bool:
+    return re.fullmatch(r"\d{1,3}", column.cells[0]) is not None
 
 
 def _count(cell: str) -> float:

@@ -129,6 +129,8 @@ def _holds_rows(cell: str, width: int) -> bool:
 def _tag(cell: str) -> str:
     if re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE):
         raise ValueError("has lost digits in a spreadsheet; format the column as text")
+    if iso := re.fullmatch(r"(\d{3})[ ._-](\d{12})", cell):
+        return iso[1] + iso[2]  # an ISO 11784 number, as the tag reader gives it
     # Excel's ways of keeping digits as text, and the decimals that a numeric column adds.
     kept = re.fullmatch(r"""="(\d+)"|'(\d+)|(\d+)\.0""", cell)
     return kept[kept.lastindex or 0] if kept else cell

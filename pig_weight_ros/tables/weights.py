@@ -1,6 +1,7 @@
 """Weights in kg, lb or g, with either decimal mark."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from statistics import median
 
@@ -47,7 +48,8 @@ def _unit_by_size(column: Column, typical: float) -> str:
 
 
 def _quantity(cell: str, unit: str | None) -> tuple[float, str | None]:
-    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|\s+(?=[a-z])", "", cell.lower())
+    plain = unicodedata.normalize("NFKC", cell).lower()
+    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))|\s+(?=[a-z])", "", plain)
     match = _QUANTITY.fullmatch(text.replace("\u2212", "-").lstrip("'"))
     if not match or (match[2] and match[2] not in UNITS):
         raise ValueError("is not a weight; write a number, such as 84.5, or leave it empty")
