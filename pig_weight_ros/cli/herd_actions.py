@@ -81,16 +81,16 @@ def export_records(args: Namespace, path: Path, settings: HerdSettings) -> None:
     with reading(path) as db:
         _check_pen(db, args.pen)
         icar = args.format == "icar"
-        lines = (
-            export.icar_lines(db, selection) if icar else export.csv_lines(db, selection, args.unit)
+        text = (
+            export.icar_text(db, selection) if icar else export.csv_text(db, selection, args.unit)
         )
         if not args.out:
-            sys.stdout.writelines(lines)
+            sys.stdout.writelines(text)
             return
         # Excel reads a CSV as UTF-8 only after a byte order mark.
         with args.out.open("w", encoding="utf-8", newline="") as file:
             file.write("" if icar else "\N{BYTE ORDER MARK}")
-            file.writelines(lines)
+            file.writelines(text)
 
 
 def serve(args: Namespace, path: Path, settings: HerdSettings) -> None:

@@ -1,101 +1,94 @@
-"""Every weighing as CSV or as ICAR ADE, streamed in the order in which they were recorded."""
+"""Every weighing as CSV or as ICAR ADE, in the order in which they were recorded.
+
+SQLite writes the lines, in half the time that Python takes to be handed their cells.
+"""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
-from functools import cache
 from typing import Any
 
 from pig_weight_ros.herd.database import Database
 from pig_weight_ros.tables import KG_PER
 
 _SOURCE = "pig_weight_ros"
+_ROWS_A_PIECE = 2000
 
 
 @dataclass(frozen=True)
 class Selection:
-    pen: str | None = None
-    first_day: int = 0
-    last_day: int = 10**7
+    pen: str | None
+    first_day: int
+    last_day: int
 
-    def rows(self, db: Database, columns: str, where: str = "1") -> Any:
-        cursor = db.cursor()
-        cursor.row_factory = None
-        return cursor.execute(
-            f"""SELECT {columns} FROM passages NOT INDEXED
-                WHERE pen = coalesce(?, pen) AND day BETWEEN ? AND ? AND {where}""",
-            (self.pen, self.first_day, self.last_day),
-        )
-
-
-def csv_lines(db: Database, selection: Selection, unit: str = "kg") -> Iterator[str]:
-    """Refusals and flagged weights too. Cells repeat, so each is formatted only once."""
-    text = cache(_cell)
-
-    @cache
-    def number(kg: float | None) -> str:
-        return "" if kg is None else f"{kg / KG_PER[unit]:.2f}"
-
-    yield (
-        f"passage_id,time,pen,animal_id,weight_{unit},low_{unit},high_{unit},scale_{unit},"
-        "reason,flag,model_id\r\n"
-    )
-    columns = """passage_id, datetime(stamp, 'unixepoch'), pen, animal_id,
-                 weight_kg, low_kg, high_kg, scale_kg, reason, flag, model_id"""
-    for key, at, pen, animal, kg, low, high, scale, reason, flag, model in selection.rows(
-        db, columns
-    ):
-        yield (
-            f"{_cell(key)},{at}Z,{text(pen)},{text(animal)},{number(kg)},{number(low)},"
-            f"{number(high)},{number(scale)},{text(reason)},{flag},{text(model)}\r\n"
-        )
+    def pieces(self, db: Database, line: str, where: str, **values: Any) -> Iterator[str]:
+        """The SQL expression `line` for each chosen passage, joined, some thousands at a time."""
+        (last,) = db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
+        query = f"""SELECT group_concat({line}, '') FROM passages NOT INDEXED
+                    WHERE id > :after AND id <= :after + {_ROWS_A_PIECE} AND {where}
+                    AND day BETWEEN :first_day AND :last_day AND (:pen IS NULL OR pen = :pen)"""
+        for after in range(0, last, _ROWS_A_PIECE):
+            if piece := db.execute(query, vars(self) | values | {"after": after}).fetchone()[0]:
+                yield piece
 
 
-def icar_lines(db: Database, selection: Selection) -> Iterator[str]:
+def csv_text(db: Database, selection: Selection, unit: str) -> Iterator[str]:
+    """Refusals and flagged weights too."""
+    cells = {
+        "passage_id": _text("passage_id"),
+        "time": ("%sZ", "datetime(stamp, 'unixepoch')"),
+        "pen": _text("pen"),
+        "animal_id": _text("animal_id"),
+        **{
+            f"{name}_{unit}": ("%s", f"iif({name}_kg IS NULL, '', printf('%.2f', {name}_kg / :kg))")
+            for name in ("weight", "low", "high", "scale")
+        },
+        "reason": _text("reason"),
+        "flag": ("%s", "flag"),
+        "model_id": _text("model_id"),
+    }
+    forms, values = zip(*cells.values(), strict=True)
+    yield ",".join(cells) + "\r\n"
+    line = f"printf('{','.join(forms)}\r\n', {', '.join(values)})"
+    yield from selection.pieces(db, line, "1", kg=KG_PER[unit])
+
+
+def _text(column: str) -> tuple[str, str]:
+    """%w doubles quotes. An apostrophe keeps a spreadsheet from running a name as a formula."""
+    return '"%w"', f"iif({column} GLOB '[-=+@ \t\r\n]*', '''' || {column}, {column})"
+
+
+_ICAR_EVENT = '"id": %s, "eventDateTime": "%sZ", "contemporaryGroup": %s, "meta": %s'
+_ICAR_ANIMAL = (
+    '"resourceType": "icarWeightEventResource", "animal": {"id": %s, "scheme": "%s"}, '
+    '"weight": {"measurement": %.2f, "units": "KGM", "method": "%s"}'
+)
+_ICAR_GROUP = (
+    '"resourceType": "icarGroupWeightEventResource", "groupMethod": "InventoryClassification", '
+    '"inventoryClassification": {"name": %s, "species": "Pig"}, "countObserved": 1, '
+    '"animalWeights": [{"weight": %.2f}], "units": "KGM", "method": "%s"'
+)
+
+
+def icar_text(db: Database, selection: Selection) -> Iterator[str]:
     """One collection of weight events. An untagged pig is a group event for one of its pen."""
     meta = {"source": _SOURCE, "modified": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}"}
-
-    @cache
-    def shared(pen: str, animal: str) -> str:
-        fields: dict[str, Any] = {"meta": meta, "contemporaryGroup": pen}
-        if animal:
-            scheme = "std.iso.11785" if re.fullmatch(r"\d{15}", animal) else f"{_SOURCE}.farm"
-            fields["resourceType"] = "icarWeightEventResource"
-            fields["animal"] = {"id": animal, "scheme": scheme}
-        else:
-            fields["resourceType"] = "icarGroupWeightEventResource"
-            fields["groupMethod"], fields["countObserved"] = "InventoryClassification", 1
-            fields["inventoryClassification"] = {"name": pen, "species": "Pig"}
-        return json.dumps(fields)[1:-1]
-
-    @cache
-    def measure(kg: float, tagged: bool, imaged: bool) -> str:
-        # Without a method, a reader takes a weight for a scale's.
-        how = {"units": "KGM", "method": "Imaged" if imaged else "LoadCell"}
-        one = {"weight": {"measurement": kg} | how}
-        return json.dumps(one if tagged else how | {"animalWeights": [{"weight": kg}]})[1:-1]
-
-    columns = """json_quote(passage_id), strftime('%Y-%m-%dT%H:%M:%SZ', stamp, 'unixepoch'),
-                 pen, animal_id, weight_kg, model_id != ''"""
-    rows, comma = selection.rows(db, columns, "weight_kg > 0 AND flag = ''"), ""
-    yield '{"member": ['
-    for key, at, pen, animal, kg, imaged in rows:
-        yield (
-            f'{comma}\n{{"id": {key}, "eventDateTime": "{at}", {shared(pen, animal)}, '
-            f"{measure(round(kg, 2), bool(animal), imaged)}}}"
-        )
-        comma = ","
+    when = "date(stamp, 'unixepoch') || 'T' || time(stamp, 'unixepoch')"
+    event = f"json_quote(passage_id), {when}, json_quote(pen), :meta"
+    scheme = f"iif(animal_id GLOB '{'[0-9]' * 15}', 'std.iso.11785', '{_SOURCE}.farm')"
+    weight = "weight_kg, iif(model_id = '', 'LoadCell', 'Imaged')"
+    line = f"""iif(animal_id != '',
+        printf(:animal, {event}, json_quote(animal_id), {scheme}, {weight}),
+        printf(:group, {event}, json_quote(pen), {weight}))"""
+    pieces = selection.pieces(
+        db,
+        line,
+        "weight_kg > 0 AND flag = ''",
+        meta=json.dumps(meta),
+        animal=f",\n{{{_ICAR_EVENT}, {_ICAR_ANIMAL}}}",
+        group=f",\n{{{_ICAR_EVENT}, {_ICAR_GROUP}}}",
+    )
+    yield '{"member": [' + next(pieces, "").lstrip(",")
+    yield from pieces
     yield "\n]}\n"
-
-
-_NEEDS_CARE = re.compile(r'^[-=+@\s]|[",;\t\r\n]')
-
-
-def _cell(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    if not _NEEDS_CARE.search(text):
-        return text
-    mark = "'" if text.lstrip().startswith(tuple("=+-@")) else ""
-    return '"' + mark + text.replace('"', '""') + '"'
