@@ -4,11 +4,21 @@ import argparse
 import os
 import sys
 
-from pig_weight_ros.cli import check, herd, run, simulate, train, weigh
+from pig_weight_ros.cli import (
+    calibrate,
+    check,
+    dataset,
+    evaluate,
+    herd,
+    run,
+    simulate,
+    train,
+    weigh,
+)
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.threads import use_one_thread
 
-COMMANDS = (weigh, check, run, herd, simulate, train)
+COMMANDS = (weigh, check, run, calibrate, evaluate, herd, simulate, dataset, train)
 
 
 def main(argv: list[str] | None = None) -> int:

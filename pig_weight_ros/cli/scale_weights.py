@@ -21,7 +21,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--unit", choices=("kg", "lb", "g"), help="of the weights, if their heading does not say")
     add("--within", type=between(0.01, 3600.0), default=5.0, metavar="S", help="for a join by time")
-    add("--dates", choices=("dmy", "mdy"), help="the order in a date such as 01/02/2026")
+    add("--date-order", choices=("dmy", "mdy"), help="the order in a date such as 01/02/2026")
     add("--sheet", metavar="NAME", help="of a workbook that has several")
 
 
@@ -48,15 +48,21 @@ def load_weighings(
 ) -> tuple[list[Row], list[Weighing], list[str]]:
     """The records, those of them that have a scale weight, and notes on what could not be
     joined."""
+    from pig_weight_ros.herd import paired_weights
     from pig_weight_ros.learning.animals import Weighing
     from pig_weight_ros.learning.dataset import RECORDS, is_dataset
     from pig_weight_ros.learning.joining import JoinOptions, join, read_records
 
-    records = read_records(source / RECORDS if is_dataset(source) else source)
+    if is_dataset(source):
+        records = read_records(source / RECORDS)
+    else:
+        with source.open("rb") as file:
+            database = file.read(6) == b"SQLite"
+        records = paired_weights(source) if database else read_records(source)
     notes: list[str] = []
     if table:
         options = JoinOptions(
-            args.unit, args.within, args.dates and args.dates == "dmy", args.sheet
+            args.unit, args.within, args.date_order and args.date_order == "dmy", args.sheet
         )
         weighings, notes = join(records, table, options)
     else:

@@ -15,6 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--masks", type=Path, metavar="DIR", help="write a PNG for each still: 0 none, 1.. pigs")
     add("--annotate", type=Path, metavar="DIR", help="write a picture of each still or passage")
     add("--video", type=Path, metavar="DIR", help="write each recording's overlay as an MP4")
+    add(
+        "--coco",
+        type=Path,
+        metavar="DIR",
+        help="write masks and keypoints, to correct and train on",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -22,6 +22,7 @@ from pig_weight_ros.cli.terminal import progress_bar
 from pig_weight_ros.cli.video import OverlayVideo
 from pig_weight_ros.drawing import annotate, instance_mask
 from pig_weight_ros.errors import InputError
+from pig_weight_ros.learning.coco_export import CocoExport
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.recordings.images import CLOUDS, write_picture
@@ -35,6 +36,7 @@ class Weighing:
         self._args, self._settings = args, settings_of(args)
         self._model = Model.load(self._settings.model)
         self._inputs = Inputs(args, self._settings)
+        self._coco = CocoExport(args.coco, self._settings, self._model) if args.coco else None
         self._rows: list[dict[str, Any]] = []
         self._names: Counter[str] = Counter()
         self._progress = progress_bar()
@@ -51,6 +53,8 @@ class Weighing:
                     weigh = self._weigh_still if source.kind == "still" else self._weigh_recording
                     weigh(source, self._unique_name(source))
         finally:
+            if self._coco:
+                self._coco.close()
             if self._rows:
                 _print_table(self._rows)
         return 1 if self._inputs.faults else 0
@@ -69,9 +73,8 @@ class Weighing:
             taken.add(folder.resolve())
 
     def _weigh_still(self, source: Source, name: str) -> None:
-        passage = self._settings.passage.model_copy(update={"aisle": name})
-        pipeline = Pipeline(self._settings.model_copy(update={"passage": passage}), self._model)
-        for frame in self._frames(source):
+        pipeline = Pipeline(source.settings(self._settings, name), self._model)
+        for frame in self._frames(source, name):
             cloud = source.path.suffix.lower() in CLOUDS
             results = list(pipeline.run_cloud(frame) if cloud else pipeline.run([frame]))
             for record, _ in results:
@@ -91,17 +94,21 @@ class Weighing:
         )
         pipeline = Pipeline(self._settings, self._model, video.add if video else None)
         with closing(video) if video else nullcontext():
-            for found, (record, pig) in enumerate(pipeline.run(self._frames(source)), 1):
+            for found, (record, pig) in enumerate(pipeline.run(self._frames(source, name)), 1):
                 self._report(record)
                 if pig.scene:
                     self._annotate(f"{name}_{found:04d}", pig.scene[0], [(record, pig)])
         if not found and self._last_frame:
             self._explain_nothing(source, pipeline, self._last_frame)
 
-    def _frames(self, source: Source) -> Iterator[Frame]:
+    def _frames(self, source: Source, name: str) -> Iterator[Frame]:
         self._last_frame: Frame | None = None
-        for frame in source.frames():
+        for number, frame in enumerate(source.frames()):
             self._last_frame = frame
+            if self._coco:
+                self._coco.offer(
+                    name if source.kind == "still" else f"{name}_{number:06d}", frame, number == 0
+                )
             yield frame
             self._progress.advance(self._task)
 

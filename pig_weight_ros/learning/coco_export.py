@@ -9,7 +9,7 @@ import numpy as np
 
 from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.camera import calibration
-from pig_weight_ros.camera.frame import Frame
+from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.drawing import instance_mask, shade_depth
 from pig_weight_ros.models.folder import Model, check_new_folder
 from pig_weight_ros.pipeline import Pipeline
@@ -31,10 +31,17 @@ class CocoExport:
     def __init__(self, folder: Path, settings: Settings, model: Model) -> None:
         check_new_folder(folder)  # it may hold somebody's corrections
         self._folder, self._settings, self._model = folder, settings, model
+        self._taken_ns = 0
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
 
-    def add(self, name: str, frame: Frame) -> None:
+    def offer(self, name: str, frame: Frame, first: bool) -> None:
+        """Take a recording's first frame, and then one every two seconds."""
+        if first or abs(frame.stamp_ns - self._taken_ns) >= 2 * NANOSECONDS:
+            self._taken_ns = frame.stamp_ns
+            self._add(name, frame)
+
+    def _add(self, name: str, frame: Frame) -> None:
         file_name, (height, width) = f"{name}.png", frame.depth_mm.shape
         write_picture(self._folder / "images" / file_name, shade_depth(frame.depth_mm))
         write_picture(self._folder / "depth" / file_name, frame.depth_mm)

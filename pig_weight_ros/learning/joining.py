@@ -73,7 +73,8 @@ def join(
     table = read_table(
         table_path, [_WEIGHT, PASSAGE, ANIMAL, TIME, DATE, _START, _END], options.sheet
     )
-    weights = read_weights(table.require(_WEIGHT), options.unit).kg
+    column = read_weights(table.require(_WEIGHT), options.unit)
+    weights = column.kg
     blank = [None] * len(weights)
 
     def times(column: Column | None, date: Column | None) -> list[float | None]:
@@ -101,7 +102,12 @@ def join(
     )
     counts = count.parsed(_whole_number) if count else blank
 
-    index, notes, weighings = _Index(records), [], []
+    index, weighings = _Index(records), []
+    notes = (
+        [f"{table_path.name}: its weights are taken as {column.assumed_unit}"]
+        if column.assumed_unit
+        else []
+    )
     for line, kg, ids, tag, moment, (first, last), heads in zip(
         table.lines, weights, passages, tags, moments, spans, counts, strict=True
     ):
