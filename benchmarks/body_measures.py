@@ -45,7 +45,7 @@ def feature_cnn(train, test):
     network.adapt(known, target, target)
 
     def predict(model, features):
-        return model(None, None, None, features, features)[0]
+        return model(None, None, None, features, None, features)[0]
 
     def loss(model, batch):
         return torch.nn.functional.smooth_l1_loss(predict(model, batch["x"]), batch["y"], beta=0.05)

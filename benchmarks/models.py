@@ -6,7 +6,6 @@ Needs the `train` extra. Datasets and networks are kept in --work, so a second r
 import argparse
 import math
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from pig_weight_ros.threads import use_one_thread
@@ -27,17 +26,22 @@ from pig_weight_ros.learning.metrics import score
 from pig_weight_ros.learning.simulated_herd import Herd, measure_herd
 from pig_weight_ros.learning.weight_recipes import RECIPES
 from pig_weight_ros.learning.weight_training import Samples, train_weigher
-from pig_weight_ros.models.folder import Model
+from pig_weight_ros.models.folder import FUSION, Model
 from pig_weight_ros.models.manifest import WEIGHER
 from pig_weight_ros.stages.weigher import correct
 
-SHIPPED = Model.load()
-PLAIN = replace(SHIPPED, manifest=SHIPPED.manifest.model_copy(update={"weigher": None}))
+PLAIN = Model.load()
 PRIOR = PLAIN.manifest.prior
 COMPACT = RECIPES["compact"]
 # The variants see pictures alone, as in the paper; the last one is what `train weight` makes.
 PICTURES_ONLY = COMPACT.model_copy(
-    update={"features": (), "on_prior": False, "uncertainty": False, "color_dropout": 0}
+    update={
+        "features": (),
+        "profile": False,
+        "on_prior": False,
+        "uncertainty": False,
+        "color_dropout": 0,
+    }
 )
 NETWORKS = {
     "feature CNN": RECIPES["feature-cnn"].model_copy(update={"epochs": 60}),
@@ -52,7 +56,7 @@ NETWORKS = {
 
 def dataset(folder, herd):
     if not is_dataset(folder):
-        write_dataset(folder, measure_herd(herd, SHIPPED.folder), "simulated")
+        write_dataset(folder, measure_herd(herd, PLAIN.folder), "simulated")
     rows = [row for row in read_records(folder / RECORDS) if row["weight_kg"]]
     return reweigh(folder, rows, PLAIN)
 
@@ -93,6 +97,9 @@ def compare(work, train, test):
     for name, recipe in NETWORKS.items():
         model = trained(name, recipe, work, train)
         results[name] = estimates_of(reweigh(work / "test", test, model))
+    results["`--model fusion`: that, taught without the hidden 3%"] = estimates_of(
+        reweigh(work / "test", test, Model.load(FUSION))
+    )
     rows = [(name, *score(truth, found).cells()[2:7]) for name, found in results.items()]
     print_table(
         (

@@ -7,7 +7,11 @@ import argparse
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+
+from pig_weight_ros.threads import use_one_thread
+
+use_one_thread()
 
 import numpy as np
 from common import print_table
@@ -98,10 +102,10 @@ def record_of(job: Job) -> Recording:
     return Recording(job.seed, builds, TRAFFIC[traffic](rng, builds), shoot)
 
 
-def run(job: Job) -> list[Outcome]:
+def run(job: Job, model_folder: str = "") -> list[Outcome]:
     recording = record_of(job)
     found = defaultdict(list)
-    for record, _ in Pipeline(Settings(), model()).run(recording.frames()):
+    for record, _ in Pipeline(Settings(), model(model_folder)).run(recording.frames()):
         found[recording.pig_at(record.stamp_ns, record.keypoints_px)].append(record.as_dict())
     return [
         Outcome(job, pig, walker.plan.build.weight_kg, found[i], recording.direction(i))
@@ -182,6 +186,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=8, help="68 passages each")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--model", default="")
     args = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        report([o for outcomes in pool.map(run, plan(args.rounds, args.seed)) for o in outcomes])
+        report(
+            [
+                o
+                for outcomes in pool.map(
+                    partial(run, model_folder=args.model), plan(args.rounds, args.seed)
+                )
+                for o in outcomes
+            ]
+        )

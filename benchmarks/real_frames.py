@@ -20,7 +20,11 @@ from pig_weight_ros.settings import Settings
 from pig_weight_ros.sim.stills import draw_still
 
 SCALE_KG = 99.1
-DATA, MODEL = real_data(), Model.load()
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--pictures", type=Path, metavar="DIR", help="write a picture of each")
+parser.add_argument("--model", default="")
+ARGS = parser.parse_args()
+DATA, MODEL = real_data(), Model.load(ARGS.model)
 
 
 def load(path):
@@ -127,11 +131,7 @@ def empty_scenes(count=150):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--pictures", type=Path, metavar="DIR", help="write an annotated picture of each"
-    )
-    folder = parser.parse_args().pictures
+    folder = ARGS.pictures
     print_table(
         ("Real set", "Measure", "Result"),
         [*crate(folder), *sorter(folder), *others(folder), *empty_scenes()],

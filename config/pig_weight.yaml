@@ -1,7 +1,7 @@
 # Every setting at its default. `make reference` writes this file.
 /**:
   ros__parameters:
-    # A model folder; empty takes the shipped one.
+    # A model folder. Empty is the shipped prior; 'fusion' adds its network.
     model: ""
     # Takes a driver's topics: realsense, orbbec, astra, azure_kinect, oak or zed.
     camera.preset: ""

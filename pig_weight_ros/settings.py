@@ -302,7 +302,10 @@ class NodeSettings(Group):
 
 
 class Settings(Group):
-    model: str = Field(default="", description="A model folder; empty takes the shipped one.")
+    model: str = Field(
+        default="",
+        description="A model folder. Empty is the shipped prior; 'fusion' adds its network.",
+    )
     camera: CameraSettings = CameraSettings()
     region: RegionSettings = RegionSettings()
     quality: QualitySettings = QualitySettings()

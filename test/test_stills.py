@@ -5,8 +5,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.scenes import MOUNT, baseline, pig, still, view_of, weigh, weights
+from support.scenes import MOUNT, baseline, model, pig, still, view_of, weigh, weights
 
+from pig_weight_ros.pipeline import Pipeline
+from pig_weight_ros.settings import Settings
 from pig_weight_ros.sim import barn
 from pig_weight_ros.sim.intruders import INTRUDERS
 from pig_weight_ros.sim.mesh import box
@@ -57,6 +59,14 @@ def test_a_pig_on_a_platform_is_measured_from_the_platform():
     assert weights([still([pig()], [deck], ground=-0.08)]) == pytest.approx(
         [baseline()[1]], rel=0.015
     )
+
+
+def test_the_shipped_weight_network_makes_a_small_correction():
+    frame, weight = baseline()
+    ((record, _),) = Pipeline(Settings(), model("fusion")).run([frame])
+    assert record.weight_kg == pytest.approx(weight * record.features["network_ratio"], rel=1e-3)
+    assert 0 < abs(record.weight_kg / weight - 1) < 0.06 and not record.calibrated
+    assert model("fusion").manifest.prior == model().manifest.prior
 
 
 def test_touching_pigs_are_weighed_apart():

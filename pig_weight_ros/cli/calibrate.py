@@ -35,14 +35,16 @@ def run(args: argparse.Namespace) -> int:
     _, weighings, notes = load_weighings(args.records, args.weights, args)
     refused = [weighing for weighing in weighings if not weighing.weighed]
     weighings = [weighing for weighing in weighings if weighing.weighed]
-    needed = {*prior.exponents, *([NETWORK_RATIO] if base.manifest.weigher else [])}
-    for record in (record for weighing in weighings for record in weighing.weighed):
-        if needed != record["features"].keys() & {*needed, NETWORK_RATIO}:
-            raise InputError(
-                f"{record['passage_id']} was weighed by another kind of model than "
-                f"{base.model_id}; "
-                "give that one with --model, or weigh again"
-            )
+    features = [record["features"] for weighing in weighings for record in weighing.weighed]
+    if missing := [name for name in prior.exponents if not all(name in f for f in features)]:
+        raise InputError(f"{args.records}: a record lacks the feature {missing[0]}; weigh again")
+    corrected = {NETWORK_RATIO in f for f in features}
+    if len(corrected) > 1 or (corrected == {True} and not base.manifest.weigher):
+        raise InputError(
+            f"{args.records} is not from {base.model_id} alone; give its --model, or weigh again"
+        )
+    # Records made without a weight network can calibrate only a model without one.
+    weigher = base.manifest.weigher if corrected == {True} else None
     weighings, suspects = screen(weighings, prior)
     notes += map(str, suspects)
     say(notes)
@@ -51,7 +53,11 @@ def run(args: argparse.Namespace) -> int:
     animals = {*base.manifest.fitted_animals, *(weighing.animal for weighing in weighings)}
     evaluation = evaluate(weighings + refused, prior, CALIBRATED, notes)
     model = base.derive(
-        args.out, name="site", calibration=calibration, fitted_animals=tuple(sorted(animals))
+        args.out,
+        name="site",
+        weigher=weigher,
+        calibration=calibration,
+        fitted_animals=tuple(sorted(animals)),
     )
     write_report(args.out / REPORT, f"Calibration {model.model_id}", evaluation)
     if evaluation.animals:

@@ -1,4 +1,4 @@
-"""Train a weight network on a site's animals, or the segmenter, or refit the prior."""
+"""Train a weight network on a site's animals, or remake a part of the shipped model."""
 
 import argparse
 from pathlib import Path
@@ -52,13 +52,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep the stills here and reuse them (0.5 MB each)",
     )
 
+    fusion = kinds.add_parser("fusion", help="the compact weight network, on the simulator")
+    fusion.add_argument("--pigs", type=between(20, 10**6), default=3000, help="to simulate")
+    fusion.add_argument(
+        "--samples", type=Path, metavar="DIR", help="keep the dataset here and reuse it"
+    )
+    fusion.add_argument("--model", default="", metavar="DIR", help="in place of the shipped one")
+
     prior = kinds.add_parser("prior", help="refit it to a model's segmenter; needs no torch")
     for kind in (segmenter, prior):
         kind.add_argument(
             "--pigs", type=between(20, 10**6), default=2400, help="simulated, for the prior"
         )
         kind.add_argument("--model", default="", metavar="DIR", help="in place of the shipped one")
-    for kind in (weight, segmenter, prior):
+    for kind in (weight, segmenter, fusion, prior):
         kind.add_argument(
             "--out", type=Path, required=True, metavar="DIR", help="a new model folder"
         )

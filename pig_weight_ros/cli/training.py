@@ -1,4 +1,4 @@
-"""The three kinds of `pig-weight train`."""
+"""The kinds of `pig-weight train`."""
 
 import argparse
 import shutil
@@ -10,14 +10,16 @@ from pig_weight_ros.cli.scale_weights import load_weighings, print_scores, say
 from pig_weight_ros.cli.terminal import progress_bar
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.learning.calibration import screen
-from pig_weight_ros.learning.dataset import is_dataset
+from pig_weight_ros.learning.dataset import RECORDS, is_dataset, write_dataset
 from pig_weight_ros.learning.evaluation import CALIBRATED, evaluate
+from pig_weight_ros.learning.joining import read_records
 from pig_weight_ros.learning.prior import fit_prior
 from pig_weight_ros.learning.report import write_report
 from pig_weight_ros.learning.sample_store import simulate_shards, write_shard
+from pig_weight_ros.learning.simulated_herd import Herd, measure_herd
 from pig_weight_ros.learning.weight_recipes import RECIPES
-from pig_weight_ros.models.folder import Model, check_new_folder
-from pig_weight_ros.models.manifest import NETWORKS
+from pig_weight_ros.models.folder import FUSION, Model, check_new_folder
+from pig_weight_ros.models.manifest import NETWORKS, WEIGHER
 
 _TRAINING_LIBRARIES = ("torch", "timm", "onnx", "safetensors", "pycocotools")
 
@@ -26,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
     check_new_folder(args.out)
     base = Model.load(args.model or "")
     try:
-        {"weight": _weight, "segmenter": _segmenter, "prior": _prior}[args.what](args, base)
+        {"weight": _weight, "segmenter": _segmenter, "fusion": _fusion, "prior": _prior}[args.what](
+            args, base
+        )
     except ModuleNotFoundError as error:
         if error.name not in _TRAINING_LIBRARIES:
             raise
@@ -120,6 +124,28 @@ def _segmenter(args: argparse.Namespace, base: Model) -> None:
             _prior(
                 args, base.derive(scratch / "draft", networks, trained_on="simulated pigs", **stale)
             )
+
+
+def _fusion(args: argparse.Namespace, base: Model) -> None:
+    from pig_weight_ros.learning.loop import joined
+    from pig_weight_ros.learning.weight_training import Samples, train_weigher
+
+    with joined() as worker, tempfile.TemporaryDirectory() as folder, progress_bar() as progress:
+        scratch, samples = Path(folder), args.samples or Path(folder, "dataset")
+        if not is_dataset(samples):
+            herd = measure_herd(Herd(args.pigs, args.seed, color=True), base.folder)
+            write_dataset(
+                samples, progress.track(herd, args.pigs, description="animals"), "simulated"
+            )
+        # Only the simulator knows each pig's mass without its hidden part, which is mere noise.
+        rows = [(row, row["visible_kg"]) for row in read_records(samples / RECORDS)]
+        recipe = RECIPES["compact"].model_copy(update={"epochs": 16})
+        frames = Samples.of(samples, rows, base.manifest.prior, recipe)
+        spec = train_weigher(frames, frames, args.seed, scratch, worker, progress)
+        base.derive(
+            args.out, {WEIGHER: scratch / WEIGHER}, name=FUSION, weigher=spec, calibration=None
+        )
+    print(f"wrote {args.out}")
 
 
 def _prior(args: argparse.Namespace, base: Model) -> None:

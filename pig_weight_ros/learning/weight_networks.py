@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.learning.weight_recipes import Recipe
-from pig_weight_ros.stages.patch import METRIC_SHAPE, PAPER_SIZE
+from pig_weight_ros.stages.patch import METRIC_SHAPE, PAPER_SIZE, PROFILE_SIZE
 
-INPUTS = ("color", "depth", "valid", "log_features", "log_prior")
+INPUTS = ("color", "depth", "valid", "log_features", "profile", "log_prior")
 _STREAMS = {
     "confidence": ("color", "depth"),
     "late": ("color", "depth"),
@@ -93,6 +93,21 @@ class ImageEncoder(nn.Module):
         return self.head(torch.cat(finest, 1))
 
 
+class GeometryHead(nn.Module):
+    """A linear map, which finds the first-order effects at once, and a small layer for the rest."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(count, 2)
+        self.hidden = nn.Sequential(
+            nn.Linear(count, 48), nn.GELU(), nn.Dropout(0.3), nn.Linear(48, 2)
+        )
+        nn.init.zeros_(self.linear.weight)
+
+    def forward(self, geometry: Tensor) -> Tensor:
+        return self.linear(geometry) + self.hidden(geometry)
+
+
 class WeightNetwork(nn.Module):
     """Returns the log weight and its SD. The buffers hold the training set's centres and
     spreads."""
@@ -104,10 +119,12 @@ class WeightNetwork(nn.Module):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe, count = recipe, len(recipe.features)
+        self.recipe, count = recipe, len(recipe.features) + recipe.profile * PROFILE_SIZE
         self.images = None if recipe.fusion == "none" else ImageEncoder(recipe)
         self.from_images = nn.Linear(recipe.pyramid_width, 2) if self.images else None
-        self.from_features = _feature_cnn(count) if count else None
+        self.from_features = (
+            GeometryHead(count) if recipe.profile else _feature_cnn(count) if count else None
+        )
         self.register_buffer("feature_centre", torch.zeros(count))
         self.register_buffer("feature_whitening", torch.eye(count))
         self.register_buffer("target_centre", torch.zeros(()))
@@ -115,7 +132,7 @@ class WeightNetwork(nn.Module):
         if recipe.on_prior and self.from_images:
             nn.init.zeros_(self.from_images.weight)
 
-    def adapt(self, log_features: Tensor, log_prior: Tensor, log_kg: Tensor) -> None:
+    def adapt(self, geometry: Tensor, log_prior: Tensor, log_kg: Tensor) -> None:
         """Set the buffers. Every feature mostly measures size; whitening brings out shape."""
         target = log_kg - log_prior if self.recipe.on_prior else log_kg
         self.target_centre.copy_(target.mean())
@@ -123,28 +140,35 @@ class WeightNetwork(nn.Module):
             _CORRECTION_SCALE if self.recipe.on_prior else float(target.std()) + 0.01
         )
         if self.recipe.features:
-            self.feature_centre.copy_(log_features.mean(0))
-            variances, axes = torch.linalg.eigh(torch.atleast_2d(log_features.T.cov()))
+            self.feature_centre.copy_(geometry.mean(0))
+            variances, axes = torch.linalg.eigh(torch.atleast_2d(geometry.T.cov()))
             self.feature_whitening.copy_(axes / (variances.clamp(0) + 0.02**2).sqrt() @ axes.T)
 
     def forward(
-        self, color: Tensor, depth: Tensor, valid: Tensor, log_features: Tensor, log_prior: Tensor
+        self,
+        color: Tensor,
+        depth: Tensor,
+        valid: Tensor,
+        log_features: Tensor,
+        profile: Tensor,
+        log_prior: Tensor,
     ) -> tuple[Tensor, Tensor]:
         pooled = self.images(color, depth, valid).float().mean((2, 3)) if self.images else None
         with torch.autocast(log_prior.device.type, enabled=False):
             outputs = [self.from_images(pooled)] if self.from_images else []
             if self.from_features:
+                geometry = (
+                    torch.cat([log_features, profile], 1) if self.recipe.profile else log_features
+                )
                 outputs.append(
-                    self.from_features(
-                        (log_features - self.feature_centre) @ self.feature_whitening
-                    )
+                    self.from_features((geometry - self.feature_centre) @ self.feature_whitening)
                 )
             score, doubt = torch.stack(outputs).sum(0).unbind(1)
         log_kg = self.target_centre + self.target_spread * score
         log_sd = 0.01 + 0.04 * functional.softplus(doubt)
-        return log_kg + log_prior[
-            :, 0
-        ] if self.recipe.on_prior else log_kg, log_sd * self.recipe.uncertainty
+        return log_kg + log_prior[:, 0] if self.recipe.on_prior else log_kg, log_sd * float(
+            self.recipe.uncertainty
+        )
 
     def activation_maps(self, color: Tensor, depth: Tensor, valid: Tensor) -> Tensor:
         """Class activation maps: each place's share of the output, which is linear in the pool."""

@@ -19,6 +19,7 @@ class Recipe(Group):
     pyramid_width: int = Field(default=256, ge=8, le=1024)
     form: PatchForm = "metric"
     features: tuple[str, ...] = ()
+    profile: bool = False  # also take the patch's widths and heights as numbers
     on_prior: bool = False  # predict a change to the prior, not the weight itself
     uncertainty: bool = False
     color_dropout: float = Field(default=0.0, ge=0, le=1)
@@ -34,11 +35,12 @@ RECIPES = {
         backbone_options={"depths": (1, 1, 2, 1), "dims": (16, 32, 48, 64)},
         pyramid_width=32,
         features=FEATURES,
+        profile=True,
         on_prior=True,
         uncertainty=True,
         color_dropout=0.5,
         pretrain_epochs=1,
-        epochs=12,
+        epochs=8,
         batch=32,
         learning_rate=2e-3,
         weight_decay=0.05,

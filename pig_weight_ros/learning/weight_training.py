@@ -73,14 +73,13 @@ def train_weigher(
     recipe = labelled.recipe
     torch.manual_seed(seed)
     network = WeightNetwork(recipe)
-    columns = [
-        [sample[name] for name in ("log_features", "log_prior", "log_kg")] for sample in labelled
-    ]
-    log_features, log_prior, log_kg = map(np.array, zip(*columns, strict=True))
-    log_prior = log_prior[:, 0]
-    network.adapt(
-        *(torch.tensor(values, dtype=torch.float32) for values in (log_features, log_prior, log_kg))
+    numbers = [[sample[name] for name in (*INPUTS[3:], "log_kg")] for sample in labelled]
+    log_features, profile, log_prior, log_kg = map(np.array, zip(*numbers, strict=True))
+    geometry, log_prior = (
+        np.c_[log_features, profile] if recipe.profile else log_features,
+        log_prior[:, 0],
     )
+    network.adapt(*map(torch.from_numpy, (geometry, log_prior, log_kg)))
 
     def run(model: nn.Module, samples: Samples, loss_of: Any, epochs: int, name: str) -> None:
         fit(
@@ -143,7 +142,7 @@ def _loss(network: nn.Module, batch: dict[str, Tensor], recipe: Recipe, spread: 
         torch.where(mirrored, batch[name].flip(-2), batch[name]) for name in INPUTS[:3]
     )
     color = color * ~by_chance(recipe.color_dropout)
-    log_kg, log_sd = network(color, depth, valid, batch["log_features"], batch["log_prior"])
+    log_kg, log_sd = network(color, depth, valid, *(batch[name] for name in INPUTS[3:]))
     error = log_kg - batch["log_kg"]
     loss = nn.functional.smooth_l1_loss(error / spread, torch.zeros_like(error))
     # The uncertainty is learnt from the error, and is not allowed to excuse it.

@@ -19,6 +19,7 @@ from pig_weight_ros.errors import InputError
 from pig_weight_ros.models.manifest import MANIFEST, WEIGHER, Manifest
 
 SHIPPED = Path(__file__).parent / "default"
+FUSION = "fusion"
 
 
 class Network:
@@ -52,14 +53,18 @@ class Model:
 
     @classmethod
     def load(cls, folder: str | Path = "") -> Model:
-        """The shipped model, unless `folder` names another."""
-        path = Path(folder) if folder else SHIPPED
+        """The model in `folder`; or the shipped one, for "" or, with its weight network,
+        `FUSION`."""
+        shipped = not folder or (str(folder) == FUSION and not Path(folder).exists())
+        path, name = (
+            (SHIPPED, f"{folder or 'manifest'}.json") if shipped else (Path(folder), MANIFEST)
+        )
         try:
-            text = (path / MANIFEST).read_bytes()
+            text = (path / name).read_bytes()
             manifest = Manifest.model_validate_json(text)
             digest = hashlib.sha256(text)
-            for name in manifest.files:
-                digest.update((path / name).read_bytes())
+            for file in manifest.files:
+                digest.update((path / file).read_bytes())
         except OSError as error:
             raise InputError(
                 f"{error.filename}: {error.strerror}; give a whole model folder"
@@ -67,7 +72,7 @@ class Model:
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(
-                f"{path / MANIFEST}: {'.'.join(map(str, first['loc']))}: {first['msg']}; "
+                f"{path / name}: {'.'.join(map(str, first['loc']))}: {first['msg']}; "
                 "the folder is damaged, or needs a newer pig_weight_ros"
             ) from error
         return cls(path, manifest, f"{manifest.name}-{digest.hexdigest()[:8]}")

@@ -50,13 +50,13 @@ def side_by_side(rng: Rng, builds: list[Build]) -> Traffic:
 def opposite(rng: Rng, builds: list[Build]) -> Traffic:
     """Two files that brush past each other."""
     lane = _widest_m(builds) * rng.uniform(0.5, 0.7)
-    plans = [
+    files = [single_file(rng, builds[start::2] or builds)[0] for start in (0, 1)]
+    signs = [(-1) ** i for i in range(len(builds))]
+    plans = [files[i % 2][i // 2] for i in range(len(builds))]
+    return [
         replace(plan, speed_m_s=sign * plan.speed_m_s, lane_m=sign * lane)
-        for sign, group in ((1, builds[::2]), (-1, builds[1::2]))
-        if group
-        for plan in single_file(rng, group)[0]
-    ]
-    return plans, 4 * lane + 0.2
+        for plan, sign in zip(plans, signs, strict=True)
+    ], 4 * lane + 0.2
 
 
 def mounting(rng: Rng, builds: list[Build]) -> Traffic:

@@ -19,10 +19,10 @@ from pig_weight_ros.stages.sighting import unseen_refusal
 from pig_weight_ros.stages.silhouette import slice_trunk
 from pig_weight_ros.stages.trunk import Trunk, fit_trunk
 
-# Over the trunk's length. Tape-measured pigs lie well inside; two pigs abreast, a dog or a calf do
-# not.
-_MEAN_WIDTH_RANGE = (0.18, 0.46)
-_HEIGHT_RANGE = (0.5, 1.0)
+# Tape-measured pigs lie three SDs inside these; two pigs abreast, a dog or a calf do not.
+_MEAN_WIDTH_RANGE = (0.18, 0.46)  # over the trunk's length
+_LOWEST = 0.5  # height over length
+_TALLEST = 1.62  # height in metres, for a square metre of back
 _GIRTHS = {
     "shoulder_width_m": (0.7, 0.97, 1),
     "belly_width_m": (0.32, 0.67, -1),
@@ -116,9 +116,13 @@ def _stretch(trunk: Trunk, start: float, stop: float) -> slice:
 
 
 def _pig_shaped(features: dict[str, float]) -> bool:
-    length = features["length_m"]
+    length, height, area = (
+        features[name] for name in ("length_m", "height_m", "projection_area_m2")
+    )
+    # Piglets are leggier than sows, so the limit falls a little with size.
+    tallest = _TALLEST * area**0.45
     return (
-        _MEAN_WIDTH_RANGE[0] < features["projection_area_m2"] / length**2 < _MEAN_WIDTH_RANGE[1]
-        and _HEIGHT_RANGE[0] < features["height_m"] / length < _HEIGHT_RANGE[1]
+        _MEAN_WIDTH_RANGE[0] < area / length**2 < _MEAN_WIDTH_RANGE[1]
+        and _LOWEST * length < height < tallest
         and min(features.values()) > 0
     )

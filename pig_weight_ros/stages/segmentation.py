@@ -11,12 +11,14 @@ from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.choice import choose_frames
 from pig_weight_ros.stages.finding import Detection, find_pigs, same_pig
 from pig_weight_ros.stages.quality import GatedFrame
+from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Passage, Pig, Report
 from pig_weight_ros.stages.shortlist import Shortlist, promise_cost
 from pig_weight_ros.stages.sighting import Glimpse, sight_pig
 from pig_weight_ros.stages.tracking import Track, Tracker
 
 _CONFIRMING_FRAMES = 3
+_LOOK_IN_NS = 2 * NANOSECONDS
 _REMEMBER_CLOSED_NS = 5 * NANOSECONDS
 
 
@@ -107,12 +109,9 @@ class Segmenter:
             best = choose_frames(
                 self._outliner, glimpses, self._settings, visit.passage_id, visit.provisional
             )
-            # A phantom shows for a frame or two of a running stream; a still shows only once.
-            flicker = track.frames < _CONFIRMING_FRAMES and track.missed
-            if best and not flicker and not self._counted(best):
-                self._closed.append(
-                    (self._stamp_ns, self._passage(track, visit, closed=True), best)
-                )
+            passage = self._passage(track, visit, closed=True)
+            if best and not (_fleeting(track, passage, best) or self._counted(best)):
+                self._closed.append((self._stamp_ns, passage, best))
                 pigs += best
         return pigs
 
@@ -141,3 +140,13 @@ class Segmenter:
         ]
         closed = [passage for _, passage, _ in self._closed]
         return Report(self._stamp_ns, self._source, closed + live, pigs, self.floor.floor)
+
+
+def _fleeting(track: Track, passage: Passage, best: list[Pig]) -> bool:
+    """A phantom that showed for a frame or two, or a pig that only looked in at the view's edge.
+
+    Either has vanished from a running stream; a still, which shows only once, is neither.
+    """
+    brief = track.last_ns - track.first_ns < _LOOK_IN_NS
+    looked_in = brief and passage.direction == 0 and best[0].sighting.refusal is Refusal.CLIPPED
+    return track.missed and (track.frames < _CONFIRMING_FRAMES or looked_in)

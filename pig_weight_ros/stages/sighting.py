@@ -19,7 +19,8 @@ from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import MAX_PARTIAL_SHARE, Pig, Report, Sighting
 
 MAX_VIEW_SLOPE = 0.75  # 37 degrees; beyond it the far flank is guesswork
-MAX_DOUBT = 0.1
+MAX_DOUBT = 0.08  # clear pigs, real or simulated, stay under 0.035
+_NO_PIG_DOUBT = 0.25
 _MAX_CLIPPED_SHARE = 0.003
 
 
@@ -67,6 +68,8 @@ def sight_pig(
         (Refusal.UNCLEAR, outline.doubt > MAX_DOUBT),
     ]
     refusal = next((reason for reason, found in faults if found), None)
+    if refusal is Refusal.UNCLEAR and outline.doubt > _NO_PIG_DOUBT:
+        return None
     sighting = Sighting(
         passage_id,
         frame.stamp_ns,

@@ -35,6 +35,8 @@ class Track:
         along = (miss[0] * x + miss[1] * y) / ((0.45 if whole else 0.7) * length + surge * elapsed)
         across = (miss[1] * x - miss[0] * y) / ((0.2 if whole else 0.3) * length + 0.7 * elapsed)
         resized = np.log(detection.length_m / length) / (0.5 if whole else 1.5)
+        if self.leaving and self.frames >= 3 and self.last.heading @ detection.heading < -0.5:
+            return float("inf")  # another pig, coming in where this one goes out
         return float(np.sqrt(along**2 + across**2 + resized**2))
 
     def follow(self, detection: Detection, stamp_ns: int) -> None:

@@ -26,6 +26,7 @@ def network_inputs(
     blank = dict.fromkeys(("color", "depth", "valid"), np.zeros((1, 1, 1), np.float32))
     return (patch.layers(form) if patch else blank) | {
         "log_features": np.log([features[name] for name in names]).astype(np.float32),
+        "profile": patch.profile() if patch else np.zeros(0, np.float32),
         "log_prior": np.array([prior.log_kg(features)], np.float32),
     }
 

@@ -1,5 +1,7 @@
 import json
 import math
+import sqlite3
+from contextlib import closing
 from datetime import datetime, timezone
 
 import pytest
@@ -145,6 +147,18 @@ def test_evaluate_scores_every_passage_beside_baselines_and_leaves_out_fitted_an
     calibrate(*TABLES["passage"])
     _, out, (*_, note) = cli("evaluate", records, table, "--model", tmp_path / "m", *options)
     assert json_lines(out)[0]["count"] == 31 and "24 weighings are left out" in note
+
+
+def test_a_herd_database_with_scale_readings_needs_no_table(cli, walk_bag, tmp_path):
+    db = tmp_path / "herd.db"
+    records = json_lines(cli("weigh", walk_bag, "--json", "--db", db)[1])
+    with closing(sqlite3.connect(db)) as database, database:
+        database.execute("UPDATE passages SET scale_kg = 1.1 * weight_kg")
+    assert cli("calibrate", db, "--out", tmp_path / "m")[0] == 0
+    again = json_lines(cli("weigh", walk_bag, "--json", "--model", tmp_path / "m")[1])
+    assert [r["weight_kg"] for r in again] == pytest.approx(
+        [1.096 * r["weight_kg"] for r in records], rel=0.005
+    )
 
 
 def test_a_damaged_record_is_named_by_line(cli, tmp_path):

@@ -44,11 +44,7 @@ class Graph:
         for name, value in parameters.items():
             arguments += ["-p", f"{name.replace('__', '.')}:={value}"]
         for name in names or STAGES:
-            command = (
-                [shutil.which("pig-weight"), "run"]
-                if name == "run"
-                else [executable(name)]
-            )
+            command = [shutil.which("pig-weight"), "run"] if name == "run" else [executable(name)]
             self.spawn(name, [*command, *arguments])
         return self
 
