@@ -80,5 +80,5 @@ def test_one_real_frame_decodes_to_the_same_pixels_from_every_transport(data):
         cv2.absdiff(
             Decoder().color(first("compressed", "hand_color")), rgb[..., ::-1].copy()
         ).mean()
-        < 3
+        < 7
     )

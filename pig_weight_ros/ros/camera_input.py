@@ -72,7 +72,9 @@ class CameraInput:
 
     @property
     def best_effort(self) -> bool:
-        return ReliabilityPolicy.BEST_EFFORT in self._subscriptions["depth"][0]
+        return (
+            self._subscriptions["depth"][1].qos_profile.reliability is ReliabilityPolicy.BEST_EFFORT
+        )
 
     def silence_advice(self) -> str:
         topic = self.topics["depth"]

@@ -130,6 +130,7 @@ def _record(message: Any) -> dict[str, Any]:
         "features": {f.name: f.value for f in message.features if math.isfinite(f.value)},
         "keypoints_px": keypoints if located else None,
         "keypoints_visible": [bool(v) for v in message.keypoints_visible] if located else None,
+        "floor": [round(n, 5) for n in message.floor if math.isfinite(n)] or None,
     }
     if message.status == message.REFUSED:
         record |= dict.fromkeys(("weight_kg", "low_kg", "high_kg", "confidence"))

@@ -18,6 +18,7 @@ from pig_weight_ros.models.folder import Network
 HIDDEN = len(Part)  # the layer after the parts
 _MIN_TRUNK_CELLS = 0.1 * CELLS_PER_TRUNK**2  # a trunk covers 2,000-3,500 cells
 _MAX_PASSES = 4
+_MIN_EDGE_DROP = 0.42  # in half-widths: a round back falls this far in 80% of its width
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,27 @@ class Outline:
         """The network's hesitation about the trunk, as a share of the trunk's area."""
         trunk = self.share(Part.TRUNK)
         return float(np.minimum(trunk, 1 - trunk).sum() / trunk.sum())
+
+    @property
+    def missing_flank(self) -> float:
+        """The share of the trunk's length where, on the worse side, depth stops high on the back.
+
+        A true edge is reached only after the back has curved well down. If a hole begins before
+        that, the flank is inside it, and the pig would pass for a thinner one.
+        """
+        widths, shown = self.trunk.sum(axis=0), self.trunk & self.seen
+        columns = np.flatnonzero((widths > 0.7 * widths.max()) & (shown.sum(axis=0) > widths / 3))
+        if not len(columns):
+            return 0.0
+        heights, shown = self.crop.height_m[:, columns], shown[:, columns]
+        tops = np.where(shown, heights, -np.inf).max(axis=0)
+        least_drop_m = _MIN_EDGE_DROP * widths[columns] / 2 * self.crop.window.cell_m
+        shares = []
+        for side in (slice(None), slice(None, None, -1)):
+            rows = np.maximum(shown[side].argmax(axis=0) - np.arange(4)[:, None], 0)
+            edge, *beyond = np.take_along_axis(heights[side], rows, axis=0)
+            shares.append(np.mean(np.isnan(beyond).all(axis=0) & (tops - edge < least_drop_m)))
+        return float(max(shares))
 
     def image_parts(self, frame: Frame, floor: Floor) -> Array:
         """The `Part` that each pixel of the depth image shows."""

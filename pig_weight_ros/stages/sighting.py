@@ -21,6 +21,7 @@ from pig_weight_ros.stages.reports import MAX_PARTIAL_SHARE, Pig, Report, Sighti
 MAX_VIEW_SLOPE = 0.75  # 37 degrees; beyond it the far flank is guesswork
 MAX_DOUBT = 0.08  # clear pigs, real or simulated, stay under 0.035
 _NO_PIG_DOUBT = 0.25
+_MAX_MISSING_FLANK = 0.4
 _MAX_CLIPPED_SHARE = 0.003
 
 
@@ -53,6 +54,8 @@ def sight_pig(
     pixels = frame.intrinsics.project(floor.to_camera(keypoints))
     ground = 0.0 if glimpse.floor_given else ground_height_m(outline)
     unseen = 1 - float(outline.seen[outline.inner_trunk].mean())
+    if outline.missing_flank > _MAX_MISSING_FLANK:
+        unseen = 1.0  # its widths are wrong even where it was seen
     slope = view_slope(keypoints, floor)
     clipped = 1 - outline.crop.in_view[outline.trunk].mean() > _MAX_CLIPPED_SHARE
     # The first fault names the refusal. A mostly hidden pig's posture is only a guess.
@@ -100,4 +103,4 @@ def sight_live_pigs(
 def unseen_refusal(outline: Outline) -> Refusal:
     """Name whichever took more of the trunk: something in the way, or missing depth."""
     hidden, seen = (mask[outline.inner_trunk].mean() for mask in (outline.hidden, outline.seen))
-    return Refusal.OCCLUDED if hidden > (1 - seen) / 2 else Refusal.HOLES
+    return Refusal.OCCLUDED if hidden > max((1 - seen) / 2, 0.03) else Refusal.HOLES

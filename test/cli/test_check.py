@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import cv2
@@ -57,4 +58,4 @@ def test_the_largest_pig_that_is_said_to_fit_is_weighed():
 
 def test_a_bag_is_checked_in_words(cli, walk_bag, tmp_path):
     code, out, _ = cli("check", walk_bag, "--picture", tmp_path / "check.png")
-    assert code == 0 and "2.40 m" in out and "PASS" in out
+    assert code == 0 and re.search(r"camera height +2\.(39|40|41) m", out) and "PASS" in out

@@ -86,10 +86,8 @@ def test_the_metric_form_keeps_a_pigs_size_and_the_papers_form_loses_it():
 @pytest.mark.parametrize(
     "changes",
     [
-        *(
-            {"fusion": fusion}
-            for fusion in ("confidence", "late", "early", "color", "depth", "none")
-        ),
+        *({"fusion": fusion} for fusion in ("confidence", "late", "early", "color", "depth")),
+        {"fusion": "none", "profile": False},
         *({"backbone": name, "backbone_options": {}} for name in ("resnet18", "botnet26t_256")),
     ],
     ids=lambda changes: next(iter(changes.values())),
@@ -205,7 +203,7 @@ def test_corrected_coco_labels_fine_tune_the_segmenter(torch, cli, tmp_path):
             str(tmp_path / f"in/{number}.png"), still([pig(80 + 10 * number, seed=number)]).depth_mm
         )
     inputs = (tmp_path / "in", "--camera-info", write_calibration(tmp_path / "lens.yaml"), "--json")
-    before = json_lines(cli("weigh", *inputs, "--coco", tmp_path / "coco")[1])
+    cli("weigh", *inputs, "--coco", tmp_path / "coco", "--masks", tmp_path / "before")
     labels = json.loads((tmp_path / "coco/annotations.json").read_text())
     assert [annotation["num_keypoints"] for annotation in labels["annotations"]] == [5, 5, 5]
     for annotation in labels["annotations"]:
@@ -222,15 +220,15 @@ def test_corrected_coco_labels_fine_tune_the_segmenter(torch, cli, tmp_path):
             "--stills",
             16,
             "--steps",
-            80,
+            120,
             "--out",
             tmp_path / "m",
         )[0]
         == 0
     )
-    after = json_lines(cli("weigh", *inputs, "--model", tmp_path / "m")[1])
-    ratios = [
-        a["features"]["hip_width_m"] / b["features"]["hip_width_m"]
-        for a, b in zip(after, before, strict=True)
-    ]
-    assert 0.8 < np.mean(ratios) < 0.96
+    cli("weigh", *inputs, "--model", tmp_path / "m", "--masks", tmp_path / "after")
+    before, after = (
+        sum(cv2.imread(str(p), 0).sum() for p in (tmp_path / f).iterdir())
+        for f in ("before", "after")
+    )
+    assert 0.8 < after / before < 0.96
