@@ -89,7 +89,7 @@ class VisualizerNode(StageNode):
         header = message.report.header
         if floor := Floor.from_numbers(message.report.floor):
             self._floor.update(header.frame_id, floor)
-        if self._watching and time.monotonic() >= self._free_s:
+        if self._watching and not message.report.end_of_stream and time.monotonic() >= self._free_s:
             frames = [
                 f for f in self._frames if f.header.stamp == header.stamp and not f.end_of_stream
             ]
