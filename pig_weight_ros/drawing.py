@@ -48,13 +48,17 @@ def annotate(frame: Frame, pigs: list[Pig], records: Mapping[str, Record]) -> Ar
             for part, color in _PART_COLORS.items():
                 tint = _REFUSED if refusal and part is Part.TRUNK else color
                 picture[parts == part] = 0.55 * picture[parts == part] + 0.45 * np.array(tint)
-    for pig, caption in zip(pigs, captions, strict=True):
-        points = np.rint(np.clip(pig.sighting.keypoints_px, -9999, 9999)).astype(np.int32)
+    skeletons = [
+        np.rint(np.clip(pig.sighting.keypoints_px, -9999, 9999)).astype(np.int32) for pig in pigs
+    ]
+    for pig, points in zip(pigs, skeletons, strict=True):
         cv2.polylines(picture, [points], False, _WHITE, 1, cv2.LINE_AA)
         for point, visible in zip(points.tolist(), pig.sighting.visible, strict=True):
             cv2.circle(picture, point, 3, _BLACK, -1 if visible else 1, cv2.LINE_AA)
-        rise = 0.2 * np.linalg.norm(points[Keypoint.NECK] - points[Keypoint.TAIL])
-        label(picture, ", ".join(caption), points[Keypoint.BACK, 0], points[:, 1].min() - rise)
+    # On the pig's own back: in a crowd, anywhere else is on a neighbour.
+    for caption, points in zip(captions, skeletons, strict=True):
+        u, v = points[Keypoint.BACK]
+        label(picture, ", ".join(caption), u, v - 12)
     return picture
 
 
@@ -68,7 +72,7 @@ def shade_depth(depth_mm: Array) -> Array:
 def label(picture: Array, text: str, u: float, v: float) -> None:
     """White on black, centred on a pixel and kept inside the picture."""
     rows, columns = picture.shape[:2]
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(columns, rows) / 1300
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(columns, rows) / 1600
     (width, height), _ = cv2.getTextSize(text, font, scale, 1)
     x = int(np.clip(u - width / 2, 2, max(2, columns - width - 2)))
     y = int(np.clip(v, height + 4, rows - 6))

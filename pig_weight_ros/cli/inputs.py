@@ -65,11 +65,8 @@ class Inputs:
     """
 
     def __init__(self, args: argparse.Namespace, settings: Settings) -> None:
-        import cv2
-
         from pig_weight_ros.recordings.sources import SourceFinder
 
-        cv2.utils.logging.setLogLevel(0)  # a bad picture gets our one line, not OpenCV's as well
         self._said: Counter[tuple[Path, str]] = Counter()
         self.faults = 0
         finder = SourceFinder(settings.camera, self._fault, self.note, args.fps, args.color)

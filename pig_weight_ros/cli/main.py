@@ -36,6 +36,7 @@ def main(argv: list[str] | None = None) -> int:
     args = parser.parse_args(words[:split])
     args.ros_args = words[split:]
     use_one_thread()
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # a bad picture gets our one line alone
     try:
         return int(args.run(args))
     except InputError as error:

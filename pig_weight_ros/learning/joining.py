@@ -27,6 +27,7 @@ _WEIGHT = Heading("weight", f"{WEIGHT.synonyms} total totalweight")
 _START = Heading("start", "start starttime from begin")
 _END = Heading("end", "end endtime to until")
 _COUNT = Heading("count", "headcount count head pigs animals")
+_FIRST_DATE_S = 1e8  # an earlier stamp counts from the start of its recording
 _SAME_DAY_S = 18 * 3600  # a tag's passages on other days are of a lighter or heavier pig
 
 
@@ -75,11 +76,12 @@ def join(
     )
     column = read_weights(table.require(_WEIGHT), options.unit)
     weights = column.kg
+    from_zero = min(record["stamp"] for record in records) < _FIRST_DATE_S
     blank = [None] * len(weights)
 
     def times(column: Column | None, date: Column | None) -> list[float | None]:
         return (
-            read_times(date, column, day_first=options.day_first, any_seconds=True)
+            read_times(date, column, day_first=options.day_first, any_seconds=from_zero)
             if column or date
             else list(blank)
         )
@@ -154,7 +156,7 @@ class _Index:
 
     def by_tag(self, tag: str, moment: float | None) -> list[Row]:
         found = self._tags.get(tag.casefold(), []) if tag else []
-        dated = [record for record in found if record["stamp"] > _SAME_DAY_S]
+        dated = [record for record in found if record["stamp"] > _FIRST_DATE_S]
         if moment is None:
             return (
                 [] if dated and dated[-1]["stamp"] - dated[0]["stamp"] > 2 * _SAME_DAY_S else found

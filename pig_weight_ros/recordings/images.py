@@ -102,8 +102,9 @@ def _read_table(path: Path) -> Array:
             cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
             row = np.array([cell.strip().replace(",", ".") or "0" for cell in cells], np.float32)
         except (ValueError, csv.Error) as error:
-            if not rows:
-                continue
+            numbers = sum(bool(re.fullmatch(r"[\d.,]+", cell)) for cell in line.split(separator))
+            if not rows and 2 * numbers <= last.count(separator) + 1:
+                continue  # mostly words: a title or a header
             raise InputError(f"line {number} is not all numbers ({error}); mend it") from error
         if rows and len(row) != len(rows[0]):
             raise InputError(

@@ -52,7 +52,13 @@ def test_a_table_as_people_save_it(text, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("1,2\n1,x\n", "line 2"), ("1,2\n\n1,2,3\n", "line 3"), ("", "no table")]
+    ("text", "cause"),
+    [
+        ("1,2\n1,x\n", "line 2"),
+        ("1,2\n\n1,2,3\n", "line 3"),
+        ("1,x,3\n1,2,3\n", "line 1"),
+        ("", "no table"),
+    ],
 )
 def test_a_broken_table_names_its_line(text, cause, tmp_path):
     (tmp_path / "a.csv").write_text(text)
