@@ -168,6 +168,13 @@ def report(outcomes: list[Outcome]) -> None:
     rows = [(name, *row(group, solo)) for name, group in groups.items() if group]
     print_table(("Simulated", *columns), rows)
 
+    wrong = {
+        o.job
+        for o in tests
+        if o.pig is not None and o.records and o.records[0]["direction"] != o.direction
+    }
+    turns = [round(np.degrees(record_of(job).shoot.mount.turn_rad) % 90) for job in wrong]
+    print("Camera turns, in degrees, of the recordings with a wrong direction:", turns)
     for name, scenes in (("clean scenes", CLEAN), ("all scenes", ("solo", *SCENES))):
         logs = defaultdict(list)
         for o in outcomes:

@@ -5,11 +5,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.scenes import MOUNT, baseline, model, pig, still, view_of, weigh, weights
+from support.scenes import MOUNT, baseline, build, model, pig, still, view_of, weigh, weights
 
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.sim import barn
+from pig_weight_ros.sim.body import Pose, pose_body
 from pig_weight_ros.sim.intruders import INTRUDERS
 from pig_weight_ros.sim.mesh import box
 from pig_weight_ros.sim.scene import Mount, Slats
@@ -67,6 +68,12 @@ def test_the_shipped_weight_network_makes_a_small_correction():
     assert record.weight_kg == pytest.approx(weight * record.features["network_ratio"], rel=1e-3)
     assert 0 < abs(record.weight_kg / weight - 1) < 0.06 and not record.calibrated
     assert model("fusion").manifest.prior == model().manifest.prior
+
+
+def test_a_trunk_as_long_as_two_pigs_is_not_weighed():
+    alone = build(60)
+    merged = pose_body(replace(alone, rings=alone.rings * (1.55, 1, 1.2)), Pose())
+    assert reasons(still([merged], mount=Mount(2.9))) == ["odd_shape"]
 
 
 def test_touching_pigs_are_weighed_apart():

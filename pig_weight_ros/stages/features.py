@@ -19,8 +19,8 @@ from pig_weight_ros.stages.sighting import unseen_refusal
 from pig_weight_ros.stages.silhouette import slice_trunk
 from pig_weight_ros.stages.trunk import Trunk, fit_trunk
 
-# Tape-measured pigs lie three SDs inside these; two pigs abreast, a dog or a calf do not.
-_MEAN_WIDTH_RANGE = (0.18, 0.46)  # over the trunk's length
+# Tape-measured pigs lie three SDs inside these; two pigs merged, a dog or a calf do not.
+_MEAN_WIDTH_RANGE = (0.222, 0.46)  # over the trunk's length
 _LOWEST = 0.5  # height over length
 _TALLEST = 1.62  # height in metres, for a square metre of back
 _GIRTHS = {

@@ -18,7 +18,7 @@ from pig_weight_ros.stages.reports import Back, Passage
 from pig_weight_ros.stages.weigher import correct
 
 _AGREEMENT = 0.04  # in log weight; frames of one pig are about 1% apart
-_RANGE_MARGIN = math.log(1.35)
+_RANGE_MARGIN = math.log(1.2)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def test_more_frames_hardly_narrow_an_uncalibrated_interval():
     assert 0.2 < many < 0.24
 
 
-@pytest.mark.parametrize("poor", [{"score": 68}, {"unseen": 0.14}, {"slope": 0.7}, {"scale": 3.8}])
+@pytest.mark.parametrize("poor", [{"score": 68}, {"unseen": 0.14}, {"slope": 0.7}, {"scale": 3.5}])
 def test_the_interval_widens_with_poor_evidence(poor):
     assert width(back(**poor)) > 1.02 * width(back())
     assert record_of(back(**poor)).confidence < record_of(back()).confidence
