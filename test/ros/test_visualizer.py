@@ -34,7 +34,7 @@ def test_each_display_in_the_rviz_configuration_receives_the_pig(graph):
         "the final label",
     )
 
-    blue, green, red = Decoder().color(overlays[-1])[220, 300].tolist()
+    blue, green, red = np.median(Decoder().color(overlays[-1])[240:265, 280:360], axis=(0, 1))
     assert green > max(blue, red) + 30
     floor = RVIZ["Visualization Manager"]["Global Options"]["Fixed Frame"]
     assert clouds[-1].header.frame_id == f"{graph.namespace[1:]}/{floor}"
