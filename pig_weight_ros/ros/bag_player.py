@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import rclpy
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -59,7 +59,7 @@ class BagPlayer(Node):
 
     def play(self, stopped: Callable[[], bool]) -> bool:
         """True if every frame could be read."""
-        self._stopped, self._spinner = stopped, SingleThreadedExecutor(context=self.context)
+        self._stopped, self._spinner = stopped, rclpy.get_global_executor()
         self._spinner.add_node(self)
         self.get_logger().info(f"waiting for subscribers to {self._depth.topic_name}")
         self._wait(lambda: self._depth.get_subscription_count() > 0, float("inf"))

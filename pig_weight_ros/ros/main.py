@@ -10,7 +10,6 @@ from typing import Any
 
 import rclpy
 from rclpy.exceptions import ParameterException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from pig_weight_ros.errors import InputError
@@ -24,7 +23,8 @@ def spin(names: Sequence[str], args: Sequence[str]) -> int:
     """Each name is a module here, with a node class of the same name."""
     with session(args) as stopped:
         nodes = [_node_class(name)() for name in names]
-        executor = SingleThreadedExecutor()
+        # Shut down with the context. One left to the garbage collector can print a traceback.
+        executor = rclpy.get_global_executor()
         for node in nodes:
             executor.add_node(node)
         if not all(node.start() for node in nodes):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
+import rclpy
 from rclpy.node import Node
 
 from pig_weight_ros.camera.assembly import Assembler, Stream
@@ -30,7 +30,7 @@ def sample_frames(
                 faults[:] = [str(error)]
 
     with session(ros_args) as stopped:
-        node, executor = Node("pig_weight_check"), SingleThreadedExecutor()
+        node, executor = Node("pig_weight_check"), rclpy.get_global_executor()
         executor.add_node(node)
         camera = CameraInput(node, settings.camera.model_copy(update={"color_topic": "none"}))
         assembler = Assembler(settings.camera, camera.topics, faults.append)
