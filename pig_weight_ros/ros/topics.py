@@ -10,7 +10,6 @@ PROVISIONAL = "weights/provisional"
 TAGS = "tags"
 SCALE = "scale"
 ALERTS = "alerts"
-REGISTERED_COLOR = "color/registered"
 PROGRESS = "progress"  # each frame's header, once the last stage is through with it
 END_OF_STREAM = "end_of_stream"
 OVERLAY = "view/overlay"

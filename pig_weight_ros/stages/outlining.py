@@ -60,11 +60,6 @@ class Outline:
         columns, rows = np.clip(cells, 0, (SHAPE[1] - 1, SHAPE[0] - 1)).T
         return self.crop.in_view[rows, columns] & ~self.hidden[rows, columns]
 
-    @property
-    def complete(self) -> bool:
-        """The fusion paper's test: all five keypoints can be seen."""
-        return bool(self.visible.all())
-
     @cached_property
     def doubt(self) -> float:
         """The network's hesitation about the trunk, as a share of the trunk's area."""
