@@ -3,6 +3,8 @@
   ros__parameters:
     # A model folder. Empty is the shipped prior; 'fusion' adds its network.
     model: ""
+    # The ONNX Runtime execution provider, such as cuda or CUDAExecutionProvider.
+    provider: "cpu"
     # Takes a driver's topics: realsense, orbbec, astra, azure_kinect, oak or zed.
     camera.preset: ""
     # Depth as an Image, CompressedImage or PointCloud2. Empty is depth/image.

@@ -21,6 +21,7 @@ SETTINGS = {
     "color_info_topic": ("camera.color_info_topic", "if not beside the colour topic"),
     "camera_info": ("camera.calibration_file", "a calibration file, in place of the topic"),
     "model": ("model", "a model folder, in place of the shipped one"),
+    "provider": ("provider", "the ONNX Runtime execution provider, such as cuda"),
     "db": ("herd.db", "the herd database, in place of ~/.local/share/pig_weight/herd.db"),
     "pen": ("herd.pen", "the pen whose pigs walk through this aisle"),
     "mqtt_host": ("mqtt.host", "a broker for weights and alerts"),

@@ -1,12 +1,13 @@
 """The four stages in order, for callers without ROS. The nodes wrap the same stages."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.cutout import stand_on_floor, without_floor
-from pig_weight_ros.stages.features import measure_backs
+from pig_weight_ros.stages.features import BackMeasurer
 from pig_weight_ros.stages.passages import WeightEstimator
 from pig_weight_ros.stages.quality import QualityGate
 from pig_weight_ros.stages.reports import Pig, Report
@@ -20,9 +21,10 @@ class Pipeline:
     """Weighs one recording. A still is a recording of one frame."""
 
     def __init__(self, settings: Settings, model: Model, watch: Watcher | None = None) -> None:
-        self.settings, self._watch = settings, watch
+        self._watch = watch
         self.gate = QualityGate(settings.quality)
         self.segmenter = Segmenter(settings, model)
+        self.measurer = BackMeasurer(settings)
         self.estimator = WeightEstimator(model)
 
     def run(self, frames: Iterable[Frame]) -> Iterator[tuple[Record, Pig]]:
@@ -30,13 +32,14 @@ class Pipeline:
         for frame in frames:
             gated = self.gate.judge(frame)
             pigs = self.segmenter.process(gated)
-            backs = measure_backs(pigs, self.settings)
+            # Only a watcher has a use for provisional weights.
+            backs = self.measurer.process(pigs if self._watch else _closings(pigs))
             records = self.estimator.process(backs)
             if self._watch:
                 self._watch(frame, pigs, records)
             yield from _finals(records, pigs)
         pigs = self.segmenter.finish()
-        yield from _finals(self.estimator.process(measure_backs(pigs, self.settings)), pigs)
+        yield from _finals(self.estimator.process(self.measurer.process(pigs)), pigs)
 
     def run_cloud(self, frame: Frame) -> Iterator[tuple[Record, Pig]]:
         """A still that may hold the pig alone. Without a floor it is measured, but not weighed."""
@@ -47,6 +50,11 @@ class Pipeline:
             return
         for record, pig in self.run([stood]):
             yield (record if floor.given else without_floor(record)), pig
+
+
+def _closings(pigs: Report[Pig]) -> Report[Pig]:
+    closed = {passage.passage_id for passage in pigs.passages if passage.closed}
+    return replace(pigs, items=[pig for pig in pigs.items if pig.sighting.passage_id in closed])
 
 
 def _finals(records: list[Record], pigs: Report[Pig]) -> Iterator[tuple[Record, Pig]]:

@@ -306,6 +306,10 @@ class Settings(Group):
         default="",
         description="A model folder. Empty is the shipped prior; 'fusion' adds its network.",
     )
+    provider: str = Field(
+        default="cpu",
+        description="The ONNX Runtime execution provider, such as cuda or CUDAExecutionProvider.",
+    )
     camera: CameraSettings = CameraSettings()
     region: RegionSettings = RegionSettings()
     quality: QualitySettings = QualitySettings()

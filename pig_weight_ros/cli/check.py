@@ -47,11 +47,13 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--picture {args.picture} must be a .png or .jpg that is not an input")
     if args.camera:
         args.set.append(f"camera.preset={args.camera}")
-    settings, faults = settings_of(args), 0
+    settings, faulty = settings_of(args), False
     if args.inputs:
         inputs = Inputs(args, settings)
-        frames = list(islice(chain.from_iterable(s.frames() for s in inputs.sources), _FRAMES))
-        faults = inputs.faults
+        frames = list(
+            islice(chain.from_iterable(s.frames(inputs.tell) for s in inputs.sources), _FRAMES)
+        )
+        faulty = inputs.faulty
     else:
         with needing_ros():
             from pig_weight_ros.ros.sampler import sample_frames
@@ -67,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
             asdict(finding) | ({"advice": ""} if finding.passed else {}) for finding in findings
         ]
         print(json.dumps({"passed": passed, "frames": len(frames), "findings": rows}))
-        return int(faults > 0)
+        return int(faulty)
     for finding in findings:
         value = (
             ""
@@ -78,4 +80,4 @@ def run(args: argparse.Namespace) -> int:
         advice = "" if finding.passed else finding.advice
         print(f"{mark:5}{name:30}{value:14}{advice}".rstrip())
     print(f"{'PASS' if passed else 'FAIL'}, from {len(frames)} frames; see {args.picture}")
-    return int(faults > 0)
+    return int(faulty)

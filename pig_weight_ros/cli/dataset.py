@@ -56,23 +56,33 @@ def run(args: argparse.Namespace) -> int:
 
 def build(args: argparse.Namespace, out: Path) -> int:
     """Weigh the inputs into a dataset, and mark its records with their scale weights."""
+    from pig_weight_ros.cores import on_every_core
     from pig_weight_ros.learning.dataset import label_dataset, write_dataset
     from pig_weight_ros.models.folder import Model
     from pig_weight_ros.pipeline import Pipeline
+    from pig_weight_ros.recordings.sources import Note, Source
+    from pig_weight_ros.stages.weight import Record
 
     settings = settings_of(args)
-    model, inputs = Model.load(settings.model), Inputs(args, settings)
-    with progress_bar() as progress:
-        passages: Iterator[tuple[Any, dict[str, Any]]] = (
-            (record, {})
-            for source in progress.track(inputs.sources, description="recordings")
-            for record, _ in Pipeline(source.settings(settings), model).run(source.frames())
-        )
-        count = write_dataset(out, passages, "recorded")
+    model, inputs = Model.load(settings.model, settings.provider), Inputs(args, settings)
+
+    def weigh(source: Source) -> tuple[list[Record], list[Note]]:
+        notes: dict[Note, None] = {}
+        results = Pipeline(source.settings(settings), model).run(source.frames(notes.setdefault))
+        return [record for record, _ in results], list(notes)
+
+    def passages() -> Iterator[tuple[Record, dict[str, Any]]]:
+        for records, notes in progress.track(weighed, len(inputs.sources), description="inputs"):
+            for note in notes:
+                inputs.tell(note)
+            yield from ((record, {}) for record in records)
+
+    with on_every_core(weigh, inputs.sources, ahead=2) as weighed, progress_bar() as progress:
+        count = write_dataset(out, passages(), "recorded")
     labelled = 0
     if args.weights:
         _, weighings, notes = load_weighings(out, args.weights, args)
         say(notes)
         labelled = label_dataset(out, weighings)
     print(f"wrote {count} passages to {out}, {labelled} with a scale weight")
-    return int(inputs.faults > 0)
+    return int(inputs.faulty)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pig_weight_ros.cli.terminal import between
 
 if TYPE_CHECKING:
-    from pig_weight_ros.recordings.sources import Source
+    from pig_weight_ros.recordings.sources import Note, Source
     from pig_weight_ros.settings import Settings
 
 
@@ -67,16 +66,13 @@ class Inputs:
     def __init__(self, args: argparse.Namespace, settings: Settings) -> None:
         from pig_weight_ros.recordings.sources import SourceFinder
 
-        self._said: Counter[tuple[Path, str]] = Counter()
-        self.faults = 0
-        finder = SourceFinder(settings.camera, self._fault, self.note, args.fps, args.color)
-        self.sources: list[Source] = finder.find(args.inputs)
+        self._said: set[Note] = set()
+        self.faulty = False
+        finder = SourceFinder(settings.camera, args.fps, args.color)
+        self.sources: list[Source] = finder.find(args.inputs, self.tell)
 
-    def note(self, path: Path, message: str) -> None:
-        self._said[path, message] += 1
-        if self._said[path, message] == 1:
-            print(f"{path}: {message}", file=sys.stderr)
-
-    def _fault(self, path: Path, message: str) -> None:
-        self.faults += 1
-        self.note(path, message)
+    def tell(self, note: Note) -> None:
+        self.faulty |= note.fault
+        if note not in self._said:
+            self._said.add(note)
+            print(f"{note.path}: {note.text}", file=sys.stderr)

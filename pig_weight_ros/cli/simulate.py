@@ -38,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from pig_weight_ros.camera.frame import NANOSECONDS
+    from pig_weight_ros.cores import on_every_core
     from pig_weight_ros.recordings.bag_writer import write_bag
     from pig_weight_ros.sim.build import draw_build
     from pig_weight_ros.sim.hazards import HAZARDS
@@ -61,10 +62,9 @@ def run(args: argparse.Namespace) -> int:
     mount = Mount(args.height, turn_rad=math.radians(args.turn), tilt_rad=math.radians(args.tilt))
     shoot = Shoot(mount, args.camera, args.fps, not args.no_color, frozenset(args.hazards))
     recording = Recording(args.seed, builds, args.traffic, shoot)
-    with progress_bar() as progress:
-        write_bag(
-            args.out, progress.track(recording.frames(), len(recording), description="frames")
-        )
+    numbers = recording.numbers()
+    with on_every_core(recording.frame, numbers) as frames, progress_bar() as progress:
+        write_bag(args.out, progress.track(frames, len(numbers), description="frames"))
 
     with (args.out / TRUTH_FILE).open("w", newline="") as file:
         table = csv.writer(file)

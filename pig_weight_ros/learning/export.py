@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from pig_weight_ros.arrays import Array
-from pig_weight_ros.models.folder import Network
+from pig_weight_ros.models.network import Network
 
 
 def export(

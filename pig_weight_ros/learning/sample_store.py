@@ -1,13 +1,12 @@
 """Keeps simulated samples on disk, so that memory need not hold them and a rerun can reuse them."""
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 from rich.progress import Progress
 
+from pig_weight_ros.cores import on_every_core
 from pig_weight_ros.learning.samples import draw_samples
 from pig_weight_ros.learning.targets import Sample
 from pig_weight_ros.models.manifest import NETWORKS
@@ -44,10 +43,8 @@ def simulate_shards(folder: Path, stills: int, seed: int, progress: Progress) ->
         for stop in [min(start + SHARD_STILLS, stills)]
     ]
     missing = [job for job in jobs if not job[0].exists()]
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for _ in progress.track(
-            pool.map(_simulate_shard, missing), len(missing), description="stills"
-        ):
+    with on_every_core(_simulate_shard, missing) as done:
+        for _ in progress.track(done, len(missing), description="stills"):
             pass
     return [shard for shard, _, _ in jobs]
 

@@ -85,10 +85,9 @@ def train_site_model(
     draft = base.derive(
         checkpoints / "draft", {WEIGHER: checkpoints / WEIGHER}, weigher=spec, calibration=None
     )
-    plain = Model(
-        base.folder,
-        base.manifest.model_copy(update={"weigher": None, "calibration": None}),
-        base.model_id,
+    plain = replace(
+        base,
+        manifest=base.manifest.model_copy(update={"weigher": None, "calibration": None}),
     )
     seen, seen_plainly, known_plainly = (
         [replace(w, records=tuple(reweigh(dataset, w.weighed, model))) for w in group]

@@ -11,38 +11,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 from pydantic import ValidationError
 
-from pig_weight_ros.arrays import Array
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.models.manifest import MANIFEST, WEIGHER, Manifest
+from pig_weight_ros.models.network import CPU, Network, find_provider
 
 SHIPPED = Path(__file__).parent / "default"
 FUSION = "fusion"
-
-
-class Network:
-    """One ONNX network, on one thread: a barn computer's other cores serve other nodes."""
-
-    def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base class
-            raise InputError(f"{path}: not a usable ONNX network; copy the folder again") from error
-
-        self.input_names = [entry.name for entry in self._session.get_inputs()]
-
-    def __call__(self, layers: Array) -> list[Array]:
-        return self.run({"layers": layers})
-
-    def run(self, inputs: Mapping[str, Array]) -> list[Array]:
-        """One sample. Inputs that the network does not take are passed over."""
-        feed = {name: inputs[name][None] for name in self.input_names}
-        return [output[0] for output in self._session.run(None, feed)]
 
 
 @dataclass(frozen=True)
@@ -50,9 +26,10 @@ class Model:
     folder: Path
     manifest: Manifest
     model_id: str  # the name, and a digest that changes with any file
+    provider: str
 
     @classmethod
-    def load(cls, folder: str | Path = "") -> Model:
+    def load(cls, folder: str | Path = "", provider: str = CPU) -> Model:
         """The model in `folder`; or the shipped one, for "" or, with its weight network,
         `FUSION`."""
         shipped = not folder or (str(folder) == FUSION and not Path(folder).exists())
@@ -75,7 +52,9 @@ class Model:
                 f"{path / name}: {'.'.join(map(str, first['loc']))}: {first['msg']}; "
                 "the folder is damaged, or needs a newer pig_weight_ros"
             ) from error
-        return cls(path, manifest, f"{manifest.name}-{digest.hexdigest()[:8]}")
+        return cls(
+            path, manifest, f"{manifest.name}-{digest.hexdigest()[:8]}", find_provider(provider)
+        )
 
     def derive(
         self, out: Path, networks: Mapping[str, Path] | None = None, **changes: Any
@@ -94,19 +73,19 @@ class Model:
                 shutil.copyfile((networks or {}).get(name, self.folder / name), draft / name)
             manifest.write(draft)
             draft.replace(out)
-        return Model.load(out)
+        return Model.load(out, self.provider)
 
     @cached_property
     def finder(self) -> Network:
-        return Network(self.folder / "finder.onnx")
+        return Network(self.folder / "finder.onnx", self.provider)
 
     @cached_property
     def outliner(self) -> Network:
-        return Network(self.folder / "outliner.onnx")
+        return Network(self.folder / "outliner.onnx", self.provider)
 
     @cached_property
     def weigher(self) -> Network:
-        return Network(self.folder / WEIGHER)
+        return Network(self.folder / WEIGHER, self.provider)
 
 
 def check_new_folder(path: Path) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 
-from pig_weight_ros.camera.assembly import Assembler, Capture
+from pig_weight_ros.camera.assembly import Assembler, Capture, Stream
 from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.recordings import bag_messages, storage
@@ -38,12 +39,15 @@ class Bag:
         self.path, self._settings, self._files = path, settings, storage_files(path)
         self._firsts: dict[str, Stored] = {}  # of each info and transform topic
         self._unit_m: float | None = None
-        self.topics = choose_topics(self._survey(), self._infos(), settings)
 
-    @property
+    @cached_property
+    def topics(self) -> dict[Stream, str]:
+        """Reads the bag's first seconds. Raises `InputError` if they show no single camera."""
+        return choose_topics(self._survey(), self._infos(), self._settings)
+
     def frame_count(self) -> int | None:
         """As the metadata has it, if there is any."""
-        with suppress(OSError, yaml.YAMLError, LookupError, TypeError):
+        with suppress(OSError, yaml.YAMLError, LookupError, TypeError, InputError):
             metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
             for entry in metadata["rosbag2_bagfile_information"]["topics_with_message_count"]:
                 if entry["topic_metadata"]["name"] == self.topics["depth"]:
@@ -52,7 +56,11 @@ class Bag:
 
     def frames(self, fault: Listener, warn: Listener) -> Iterator[Frame]:
         """`fault` hears of each bad frame and of a file that breaks off; the rest still come."""
-        assembler = Assembler(self._settings, self.topics, warn)
+        try:
+            assembler = Assembler(self._settings, self.topics, warn)
+        except InputError as error:
+            fault(str(error))
+            return
         assembler.depth_unit_m = self._unit_m or assembler.depth_unit_m
         streams = {topic: stream for stream, topic in self.topics.items()}
 

@@ -14,15 +14,25 @@ from pig_weight_ros.recordings import images
 from pig_weight_ros.recordings.bags import Bag, storage_files
 from pig_weight_ros.settings import CameraSettings, Settings
 
-Listener = Callable[[Path, str], None]
+
+@dataclass(frozen=True)
+class Note:
+    """Something to tell the user. A fault is input that could not be used."""
+
+    path: Path
+    text: str
+    fault: bool = False
+
+
+Listener = Callable[[Note], None]
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     kind: Literal["bag", "sequence", "still"]
-    frame_count: int | None
-    frames: Callable[[], Iterator[Frame]]
+    frame_count: Callable[[], int | None]
+    frames: Callable[[Listener], Iterator[Frame]]
 
     def settings(self, settings: Settings, name: str = "") -> Settings:
         """Stills have no time, so their passage ids start with their name."""
@@ -33,24 +43,19 @@ class Source:
 
 
 class SourceFinder:
-    """`fault` hears of every input that cannot be used, now or when its frames are read; `warn`
-    hears of colour that is left out."""
-
     def __init__(
         self,
         settings: CameraSettings,
-        fault: Listener,
-        warn: Listener,
         fps: float | None = None,
         color_folder: Path | None = None,
     ) -> None:
-        self._settings, self._fault, self._warn, self._fps = settings, fault, warn, fps
+        self._settings, self._fps = settings, fps
         file = settings.calibration_file
         self._lens = calibration.from_file(Path(file)) if file else None
         pictures = color_folder.iterdir() if color_folder else ()
         self._colors = {p.stem: p for p in pictures if p.suffix.lower() in images.PICTURES}
 
-    def find(self, paths: list[Path]) -> list[Source]:
+    def find(self, paths: list[Path], tell: Listener) -> list[Source]:
         sources: list[Source] = []
         loose: list[Path] = []
         for path in paths:
@@ -58,32 +63,32 @@ class SourceFinder:
                 path.stat()
                 found = _contents(path) if path.is_dir() and not storage_files(path) else [path]
             except (InputError, OSError) as error:
-                self._fault(path, _describe(error))
+                tell(_fault(path, error))
                 continue
             files = [entry for entry in found if not storage_files(entry)]
-            for bag in filter(storage_files, found):
-                sources += self._from_bag(bag)
+            sources += map(self._from_bag, filter(storage_files, found))
             if self._fps and not path.is_dir():
                 loose += files
             elif files:
                 sources += self._from_files(path, files)
         return sources + (self._from_files(loose[0].parent, loose) if loose else [])
 
-    def _from_bag(self, path: Path) -> list[Source]:
-        try:
-            bag = Bag(path, self._settings)
-        except InputError as error:
-            self._fault(path, str(error))
-            return []
-        frames = partial(bag.frames, partial(self._fault, path), partial(self._warn, path))
-        return [Source(path, "bag", bag.frame_count, frames)]
+    def _from_bag(self, path: Path) -> Source:
+        bag = Bag(path, self._settings)
+
+        def frames(tell: Listener) -> Iterator[Frame]:
+            return bag.frames(
+                lambda text: tell(Note(path, text, fault=True)), lambda text: tell(Note(path, text))
+            )
+
+        return Source(path, "bag", bag.frame_count, frames)
 
     def _from_files(self, path: Path, files: list[Path]) -> list[Source]:
         if self._fps:
-            return [Source(path, "sequence", len(files), partial(self._frames, path, files))]
-        return [Source(file, "still", 1, partial(self._frames, file, [file])) for file in files]
+            return [Source(path, "sequence", files.__len__, partial(self._frames, path, files))]
+        return [Source(f, "still", lambda: 1, partial(self._frames, f, [f])) for f in files]
 
-    def _frames(self, source: Path, files: list[Path]) -> Iterator[Frame]:
+    def _frames(self, source: Path, files: list[Path], tell: Listener) -> Iterator[Frame]:
         lens = self._lens
         for number, file in enumerate(files):
             try:
@@ -99,31 +104,30 @@ class SourceFinder:
                     round(number / (self._fps or 1) * NANOSECONDS), str(source), depth, lens
                 )
             except (InputError, OSError) as error:
-                self._fault(file, _describe(error))
+                tell(_fault(file, error))
                 continue
             yield (
-                self._with_color(frame, self._colors[file.stem])
+                self._with_color(frame, self._colors[file.stem], tell)
                 if file.stem in self._colors
                 else frame
             )
 
-    def _with_color(self, frame: Frame, file: Path) -> Frame:
+    def _with_color(self, frame: Frame, file: Path, tell: Listener) -> Frame:
         try:
             color = images.read_color(file)
         except (InputError, OSError) as error:
-            self._fault(file, _describe(error))
+            tell(_fault(file, error))
             return frame
         if color.shape[:2] != frame.depth_mm.shape:
-            self._warn(
-                file.parent,
-                "not used: its pictures are not aligned with depth; export them aligned",
-            )
+            text = "not used: its pictures are not aligned with depth; export them aligned"
+            tell(Note(file.parent, text))
             return frame
         return replace(frame, color_bgr=color)
 
 
-def _describe(error: Exception) -> str:
-    return f"{error.strerror}; check the path" if isinstance(error, OSError) else str(error)
+def _fault(path: Path, error: Exception) -> Note:
+    text = f"{error.strerror}; check the path" if isinstance(error, OSError) else str(error)
+    return Note(path, text, fault=True)
 
 
 def _contents(folder: Path) -> list[Path]:

@@ -46,6 +46,7 @@ class BagPlayer(Node):
         if not (bag.value and Path(bag.value).exists() and storage_files(Path(bag.value))):
             raise InputError(f"'{bag.value}' is no bag; name one with --ros-args -p bag:=PATH")
         self._bag = Bag(Path(bag.value), read_settings(self).camera)
+        self.get_logger().info(f"playing {self._bag.topics['depth']}")
         self._depth, self._color = (
             self.create_publisher(Image, name, topics.STREAM_QOS)
             for name in (DEFAULT.depth, *DEFAULT.colors)

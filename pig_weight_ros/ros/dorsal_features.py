@@ -7,7 +7,7 @@ from pig_weight_ros.ros import topics
 from pig_weight_ros.ros.conversion import backs_to_message, pigs_from_message
 from pig_weight_ros.ros.stage_node import StageNode
 from pig_weight_ros.settings import Settings
-from pig_weight_ros.stages.features import measure_backs
+from pig_weight_ros.stages.features import BackMeasurer
 
 
 class DorsalFeaturesNode(StageNode):
@@ -23,11 +23,11 @@ class DorsalFeaturesNode(StageNode):
         )
 
     def build(self, settings: Settings) -> None:
-        """The stage keeps no state."""
+        self._measurer = BackMeasurer(settings)
 
     def connect(self) -> None:
-        self.listen(msg.PigArray, topics.PIGS, lambda m: self.receive_report(m, len(m.pigs)))
+        self.listen(msg.PigArray, topics.PIGS, lambda m: self.receive_report(m, m.pigs))
 
     def process(self, message: Any) -> None:
-        backs = measure_backs(pigs_from_message(message), self.settings)
+        backs = self._measurer.process(pigs_from_message(message))
         self._backs.publish(backs_to_message(backs, message.report.end_of_stream))

@@ -19,7 +19,7 @@ _SHOW_MOVE_S = 600
 class SegmenterNode(StageNode):
     NAME = "segmenter"
     NEXT = "dorsal_features"
-    GROUPS = ("model", "floor", "region", "passage")
+    GROUPS = ("model", "provider", "floor", "region", "passage")
     PATIENCE = 2
 
     def __init__(self, **options: Any) -> None:
@@ -29,7 +29,7 @@ class SegmenterNode(StageNode):
         )
 
     def build(self, settings: Settings) -> None:
-        self._segmenter = Segmenter(settings, Model.load(settings.model))
+        self._segmenter = Segmenter(settings, Model.load(settings.model, settings.provider))
         self._view: Any = None
         self._moves, self._moved_s = 0, -float("inf")
 

@@ -26,7 +26,7 @@ from pig_weight_ros.settings import Settings
 
 _TICK_S = 0.1
 _AWAIT_DOWNSTREAM_S = 8.0
-PLAIN, PRECIOUS, ENDING = range(3)  # what a letter is worth when one must be dropped
+PLAIN, USEFUL, PRECIOUS, ENDING = range(4)  # what a letter is worth when one must be dropped
 
 
 class StageNode(LifecycleNode):
@@ -88,11 +88,12 @@ class StageNode(LifecycleNode):
         self.diagnostics.received += 1
         self._inbox.put(Letter(content, value))
 
-    def receive_report(self, message: Any, items: int) -> None:
-        """Most reports only repeat the next one; those with crops or an ending cannot be
-        replaced."""
+    def receive_report(self, message: Any, items: list[Any]) -> None:
+        """Most reports only repeat the next one, and an open passage's crops come again."""
         ended = message.report.end_of_stream
-        self.receive(message, ENDING if ended else PRECIOUS if items else PLAIN)
+        closed = {passage.passage_id for passage in message.report.passages if passage.closed}
+        values = [PRECIOUS if item.sighting.passage_id in closed else USEFUL for item in items]
+        self.receive(message, ENDING if ended else max(values, default=PLAIN))
         self.streaming = not ended
 
     def end_stream(self) -> None:
@@ -155,7 +156,7 @@ class StageNode(LifecycleNode):
                         "an active node keeps its settings; deactivate and clean up, "
                         "set, then configure"
                     )
-                self.use_model(Model.load(changed.model))
+                self.use_model(Model.load(changed.model, changed.provider))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

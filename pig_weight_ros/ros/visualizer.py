@@ -36,7 +36,7 @@ _DUTY = 0.5  # the most of a core that drawing may take
 
 class VisualizerNode(StageNode):
     NAME = "visualizer"
-    GROUPS = ("model", "floor", "passage", "cloud")
+    GROUPS = ("model", "provider", "floor", "passage", "cloud")
     PATIENCE = float("inf")
 
     def __init__(self, **options: Any) -> None:
@@ -47,7 +47,7 @@ class VisualizerNode(StageNode):
         self._floor = FloorFrame(self)
 
     def build(self, settings: Settings) -> None:
-        self.use_model(Model.load(settings.model))
+        self.use_model(Model.load(settings.model, settings.provider))
         self._frames: deque[Any] = deque(maxlen=60)
         self._records: dict[str, Record] = {}
         self._places: dict[str, Array] = {}

@@ -17,7 +17,7 @@ from pig_weight_ros.stages.weight import Record
 
 class WeightEstimatorNode(StageNode):
     NAME = "weight_estimator"
-    GROUPS = ("model",)
+    GROUPS = ("model", "provider")
     PATIENCE = 4
 
     def __init__(self, **options: Any) -> None:
@@ -29,14 +29,14 @@ class WeightEstimatorNode(StageNode):
         self._progress = self.create_publisher(Header, topics.PROGRESS, topics.STREAM_QOS)
 
     def build(self, settings: Settings) -> None:
-        self._estimator = WeightEstimator(Model.load(settings.model))
+        self._estimator = WeightEstimator(Model.load(settings.model, settings.provider))
         self._counts: Counter[str] = Counter(weighed=0, net_count=0)
 
     def use_model(self, model: Model) -> None:
         self._estimator.use_model(model)
 
     def connect(self) -> None:
-        self.listen(msg.BackArray, topics.BACKS, lambda m: self.receive_report(m, len(m.backs)))
+        self.listen(msg.BackArray, topics.BACKS, lambda m: self.receive_report(m, m.backs))
 
     def process(self, message: Any) -> None:
         self._publish(self._estimator.process(backs_from_message(message)))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.frame import NANOSECONDS, Frame
+from pig_weight_ros.camera.intrinsics import Intrinsics
 from pig_weight_ros.sim import barn
 from pig_weight_ros.sim.build import Build
 from pig_weight_ros.sim.color import paint_coat, photograph
@@ -34,6 +35,7 @@ class Shoot:
     fps: float = 15.0
     color: bool = False
     hazards: frozenset[str] = frozenset()
+    lens: Intrinsics | None = None  # in place of the camera's usual one
 
 
 class Recording:
@@ -42,7 +44,7 @@ class Recording:
     ) -> None:
         """`traffic` names one of `TRAFFIC`, or gives the plans and the aisle's width."""
         rng = np.random.default_rng(seed)
-        self.seed, self.shoot, self.lens = seed, shoot, LENSES[shoot.camera]
+        self.seed, self.shoot, self.lens = seed, shoot, shoot.lens or LENSES[shoot.camera]
         plans, width = TRAFFIC[traffic](rng, builds) if isinstance(traffic, str) else traffic
         corners = (
             self.lens.rays[:: self.lens.height - 1, :: self.lens.width - 1] @ shoot.mount.rotation.T
@@ -77,10 +79,12 @@ class Recording:
     def __len__(self) -> int:
         return int(self.duration_s * self.shoot.fps)
 
+    def numbers(self) -> list[int]:
+        """Of the frames that the camera does not drop."""
+        return [n for n in range(len(self)) if not self._hazards.drops(n / self.shoot.fps)]
+
     def frames(self) -> Iterator[Frame]:
-        for number in range(len(self)):
-            if not self._hazards.drops(number / self.shoot.fps):
-                yield self.frame(number)
+        return map(self.frame, self.numbers())
 
     def frame(self, number: int) -> Frame:
         """The same number always gives the same frame, and its depth is the same without colour."""

@@ -8,6 +8,7 @@ from scipy.spatial import ConvexHull
 
 from pig_weight_ros.anatomy import Part
 from pig_weight_ros.arrays import Array
+from pig_weight_ros.camera.crop import Window
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.stages.cloud import clean_trunk
 from pig_weight_ros.stages.patch import Patch
@@ -23,6 +24,7 @@ from pig_weight_ros.stages.trunk import Trunk, fit_trunk
 _MEAN_WIDTH_RANGE = (0.222, 0.46)  # over the trunk's length
 _LOWEST = 0.5  # height over length
 _TALLEST = 1.62  # height in metres, for a square metre of back
+_REMEMBERED = 128  # backs
 _GIRTHS = {
     "shoulder_width_m": (0.7, 0.97, 1),
     "belly_width_m": (0.32, 0.67, -1),
@@ -30,15 +32,31 @@ _GIRTHS = {
 }
 
 
-def measure_backs(report: Report[Pig], settings: Settings) -> Report[Back]:
-    backs = []
-    for _, group in groupby(report.items, lambda pig: pig.sighting.passage_id):
-        pigs = list(group)
-        singly = [measure_back(pig, settings) for pig in pigs]
-        partial = [pig for pig, back in zip(pigs, singly, strict=True) if back.sighting.partial]
-        pieced = len(partial) > 1 and not any(back.features for back in singly)
-        backs += [measure_pieces(partial, settings)] if pieced else singly
-    return Report(report.stamp_ns, report.source, report.passages, backs, report.floor)
+class BackMeasurer:
+    """Remembers the backs of open passages, whose best frames come again when they close."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._known: dict[tuple[str, Window], Back] = {}
+
+    def process(self, report: Report[Pig]) -> Report[Back]:
+        backs = []
+        for _, group in groupby(report.items, lambda pig: pig.sighting.passage_id):
+            pigs = list(group)
+            singly = [self._measure(pig) for pig in pigs]
+            partial = [pig for pig, back in zip(pigs, singly, strict=True) if back.sighting.partial]
+            pieced = len(partial) > 1 and not any(back.features for back in singly)
+            backs += [measure_pieces(partial, self._settings)] if pieced else singly
+        live = {passage.passage_id for passage in report.passages if not passage.closed}
+        kept = [(key, back) for key, back in self._known.items() if key[0] in live]
+        self._known = dict(kept[-_REMEMBERED:])
+        return Report(report.stamp_ns, report.source, report.passages, backs, report.floor)
+
+    def _measure(self, pig: Pig) -> Back:
+        key = (pig.sighting.passage_id, pig.outline.crop.window)
+        if key not in self._known:
+            self._known[key] = measure_back(pig, self._settings)
+        return self._known[key]
 
 
 def measure_back(pig: Pig, settings: Settings) -> Back:

@@ -12,7 +12,7 @@ from pig_weight_ros.camera.crop import trunk_length_m
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.camera.height_map import VOTE_CELL_M, make_height_map
-from pig_weight_ros.models.folder import Network
+from pig_weight_ros.models.network import Network
 from pig_weight_ros.settings import RegionSettings
 
 MAX_PIGS = 32

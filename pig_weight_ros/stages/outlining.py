@@ -13,7 +13,7 @@ from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.crop import CELLS_PER_TRUNK, SHAPE, Crop, Window
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
-from pig_weight_ros.models.folder import Network
+from pig_weight_ros.models.network import Network
 
 HIDDEN = len(Part)  # the layer after the parts
 _MIN_TRUNK_CELLS = 0.1 * CELLS_PER_TRUNK**2  # a trunk covers 2,000-3,500 cells

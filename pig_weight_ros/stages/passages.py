@@ -15,6 +15,7 @@ class _Open:
     source: str
     floor: Floor | None = None
     backs: list[Back] = field(default_factory=list)
+    announced: bool = False  # whether it has had its provisional weight
 
 
 class WeightEstimator:
@@ -46,14 +47,16 @@ class WeightEstimator:
                 continue
             entry = self._open.setdefault(key, _Open(passage, report.source))
             entry.passage, entry.floor = passage, report.floor
-            if key in measured:
+            news = key in measured and (passage.closed or not entry.announced)
+            if news:
                 entry.backs = [back for back in report.items if back.sighting.passage_id == key]
             if passage.closed:
                 self._done.add(key)
                 records.append(self._final(self._open.pop(key)))
-            elif key in measured:
+            elif news:
                 record = weigh_passage(passage, entry.backs, entry.source, self.model, entry.floor)
-                records += [] if record.refusal else [record]
+                entry.announced = not record.refusal
+                records += [record] if entry.announced else []
         return records
 
     def finish(self) -> list[Record]:

@@ -1,20 +1,20 @@
 """The segmenter stage: it alone opens and closes passages, and chooses the frames to measure."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.camera.steady_floor import SteadyFloor
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.settings import Settings
-from pig_weight_ros.stages.choice import choose_frames
+from pig_weight_ros.stages.choice import Choice
 from pig_weight_ros.stages.finding import Detection, find_pigs, same_pig
 from pig_weight_ros.stages.quality import GatedFrame
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Passage, Pig, Report
-from pig_weight_ros.stages.shortlist import Shortlist, promise_cost
-from pig_weight_ros.stages.sighting import Glimpse, sight_pig
+from pig_weight_ros.stages.shortlist import promise_cost
+from pig_weight_ros.stages.sighting import Glimpse
 from pig_weight_ros.stages.tracking import Track, Tracker
 
 _CONFIRMING_FRAMES = 3
@@ -24,8 +24,7 @@ _REMEMBER_CLOSED_NS = 5 * NANOSECONDS
 
 @dataclass
 class _Visit:
-    passage_id: str
-    shortlist: Shortlist = field(default_factory=Shortlist)
+    choice: Choice
     provisional: Pig | None = None
     came_in: bool = False
 
@@ -63,13 +62,15 @@ class Segmenter:
         pigs += self._close(ended)
         for number, track in enumerate(tracks):
             if track not in self._visits:
-                self._visits[track] = _Visit(self._passage_id(frame, number))
+                self._visits[track] = _Visit(
+                    Choice(self._passage_id(frame, number), self._settings)
+                )
             if new_view and floor:
                 steady, given = self.floor.steady, self.floor.given
                 pigs += self._see(
                     track, Glimpse(track.last, frame, gated.verdict, floor, steady, given)
                 )
-        return self._report(pigs)
+        return self._report(pigs or self._look_ahead())
 
     def finish(self) -> Report[Pig]:
         """The stream has ended: close every passage."""
@@ -88,27 +89,33 @@ class Segmenter:
         weight."""
         visit = self._visits[track]
         visit.came_in |= bool(glimpse.detection.in_view[Keypoint.BACK])
-        fresh = visit.shortlist.offer(glimpse)
+        fresh = visit.choice.shortlist.offer(glimpse)
         if visit.provisional or not fresh or track.frames < _CONFIRMING_FRAMES:
             return []
         # Wait for a view from above, unless the pig is not coming any nearer.
         approaching = track.velocity_m_s @ track.last.position_m < -0.05
         if promise_cost(glimpse) > (0.55 if approaching else 1.5):
             return []
-        pig = sight_pig(self._outliner, glimpse, self._settings, visit.passage_id)
+        pig = visit.choice.look(self._outliner, glimpse)
         if pig is None or pig.sighting.refusal:
             return []
         visit.provisional = pig
         return [pig]
 
+    def _look_ahead(self) -> list[Pig]:
+        """Start on the best frames of a pig that is walking out, one look a frame. All at once,
+        when its passage closes, they would hold up the frames behind them."""
+        for track, visit in self._visits.items():
+            if track.leaving and visit.provisional and (glimpse := visit.choice.next_wanted()):
+                pig = visit.choice.look(self._outliner, glimpse)
+                return [pig] if pig and not pig.sighting.refusal else []
+        return []
+
     def _close(self, tracks: list[Track]) -> list[Pig]:
         pigs = []
         for track in tracks:
             visit = self._visits.pop(track)
-            glimpses = visit.shortlist.best_first() if visit.came_in else []
-            best = choose_frames(
-                self._outliner, glimpses, self._settings, visit.passage_id, visit.provisional
-            )
+            best = visit.choice.decide(self._outliner, visit.provisional) if visit.came_in else []
             passage = self._passage(track, visit, closed=True)
             if best and not (_fleeting(track, passage, best) or self._counted(best)):
                 self._closed.append((self._stamp_ns, passage, best))
@@ -128,7 +135,7 @@ class Segmenter:
     def _passage(self, track: Track, visit: _Visit, closed: bool) -> Passage:
         here = track.last.keypoints_m if track.last_ns == self._stamp_ns and not closed else None
         return Passage(
-            visit.passage_id, track.first_ns, self._tracker.direction(track), closed, here
+            visit.choice.passage_id, track.first_ns, self._tracker.direction(track), closed, here
         )
 
     def _report(self, pigs: list[Pig]) -> Report[Pig]:

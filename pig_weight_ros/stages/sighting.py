@@ -8,7 +8,7 @@ from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
-from pig_weight_ros.models.folder import Network
+from pig_weight_ros.models.network import Network
 from pig_weight_ros.settings import PassageSettings, Settings
 from pig_weight_ros.stages.finding import Detection
 from pig_weight_ros.stages.ground import ground_height_m
@@ -25,7 +25,7 @@ _MAX_MISSING_FLANK = 0.4
 _MAX_CLIPPED_SHARE = 0.003
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Glimpse:
     """A detection, with all that is needed to look at it closely later."""
 
