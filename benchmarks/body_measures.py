@@ -7,8 +7,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from common import print_table, real_data
+
+import numpy as np
 from rich.progress import Progress
 
 from pig_weight_ros.learning import baselines

@@ -11,8 +11,9 @@ from collections import Counter, defaultdict
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 from common import print_table, real_data
+
+import numpy as np
 from scipy.stats import theilslopes
 
 from pig_weight_ros.herd import signs

@@ -8,12 +8,9 @@ import math
 import time
 from pathlib import Path
 
-from pig_weight_ros.threads import use_one_thread
-
-use_one_thread()
+from common import print_table
 
 import numpy as np
-from common import print_table
 from matplotlib.figure import Figure
 from rich.progress import Progress
 

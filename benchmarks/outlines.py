@@ -5,9 +5,10 @@ There is no depth here, so the network cannot guide the cut. The silhouette's th
 
 import csv
 
+from common import print_table, real_data
+
 import cv2
 import numpy as np
-from common import print_table, real_data
 
 from pig_weight_ros.camera.crop import CELLS_PER_TRUNK, CENTRE, SHAPE
 from pig_weight_ros.stages.silhouette import slice_trunk

@@ -5,17 +5,14 @@ Seeds, barns and pigs are new to the networks, which are trained on stills alone
 
 import argparse
 from collections import Counter, defaultdict
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
-from pig_weight_ros.threads import use_one_thread
-
-use_one_thread()
-
-import numpy as np
 from common import print_table
 
+import numpy as np
+
+from pig_weight_ros.cores import on_every_core
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.settings import Settings
@@ -50,7 +47,6 @@ SCENES = {
 CROWDS = ("nose to tail", "side by side", "opposite", "mounting")
 CLEAN = ("solo", "single file", "running", "restless", "stopping")
 BANDS = ((20, 50), (50, 100), (100, 160), (160, 301))
-model = lru_cache(Model.load)
 
 
 @dataclass(frozen=True)
@@ -102,10 +98,10 @@ def record_of(job: Job) -> Recording:
     return Recording(job.seed, builds, TRAFFIC[traffic](rng, builds), shoot)
 
 
-def run(job: Job, model_folder: str = "") -> list[Outcome]:
+def run(job: Job, model: Model) -> list[Outcome]:
     recording = record_of(job)
     found = defaultdict(list)
-    for record, _ in Pipeline(Settings(), model(model_folder)).run(recording.frames()):
+    for record, _ in Pipeline(Settings(), model).run(recording.frames()):
         found[recording.pig_at(record.stamp_ns, record.keypoints_px)].append(record.as_dict())
     return [
         Outcome(job, pig, walker.plan.build.weight_kg, found[i], recording.direction(i))
@@ -195,13 +191,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--model", default="")
     args = parser.parse_args()
-    with ProcessPoolExecutor() as pool:
-        report(
-            [
-                o
-                for outcomes in pool.map(
-                    partial(run, model_folder=args.model), plan(args.rounds, args.seed)
-                )
-                for o in outcomes
-            ]
-        )
+    jobs = plan(args.rounds, args.seed)
+    with on_every_core(partial(run, model=Model.load(args.model)), jobs) as results:
+        report([outcome for outcomes in results for outcome in outcomes])

@@ -4,9 +4,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from common import print_table, real_data
+
 import cv2
 import numpy as np
-from common import print_table, real_data
 
 from pig_weight_ros.camera import calibration
 from pig_weight_ros.camera.frame import Frame

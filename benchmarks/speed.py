@@ -1,133 +1,130 @@
-"""Frames a second on one core, on simulated frames, beside the point-cloud paper's filters."""
+"""`weigh` on one core beside the papers' recipes, on the same simulated frames, in one run.
 
-import os
-import subprocess
-import sys
+The fusion paper's network needs the `train` extra.
+"""
+
+import shutil
 import tempfile
 import time
-from itertools import cycle, islice
+from importlib.util import find_spec
 from pathlib import Path
 
-from pig_weight_ros.threads import use_one_thread
+from common import print_table, timed
 
-use_one_thread()
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+import aisles
+import recipes
 
-from dataclasses import replace
-
-import numpy as np
-import open3d as o3d
-from common import print_table
-
+from pig_weight_ros.camera.calibration import to_file
+from pig_weight_ros.cores import core_count
 from pig_weight_ros.models.folder import Model
+from pig_weight_ros.models.network import Network
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.recordings.bag_writer import write_bag
+from pig_weight_ros.recordings.images import write_picture
 from pig_weight_ros.settings import Settings
-from pig_weight_ros.sim.build import draw_build
-from pig_weight_ros.sim.recording import Recording, Shoot
 
-# name: traffic, pigs, camera, colour
-CASES = {
-    "single file": ("single_file", 6, "structured", False),
-    "single file, with colour": ("single_file", 6, "structured", True),
-    "single file, wide lens": ("single_file", 6, "stereo", False),
-    "crowd, wide lens": ("side_by_side", 12, "stereo", False),
+SCENES = {
+    "single file": {"pigs": 16},
+    "single file, with colour": {"pigs": 16, "color": True},
+    "single file, wide lens at 3 m": {"pigs": 16, "camera": "stereo", "height_m": 3.0},
+    "nose to tail": {"traffic": "nose_to_tail", "pigs": 20},
+    "three abreast, wide lens": {"traffic": "side_by_side", "pigs": 36, "camera": "stereo"},
 }
 
 
-def recording_of(traffic, pigs, camera, color):
-    rng = np.random.default_rng(5)
-    builds = [draw_build(rng, weight) for weight in rng.uniform(70, 130, pigs)]
-    return Recording(5, builds, traffic, Shoot(camera=camera, fps=30, color=color))
-
-
-def with_pigs(recording):
-    """Only the frames that have a pig near the middle of the view."""
-    return [
-        recording.frame(number)
-        for number in range(len(recording))
-        if any(abs(walker.state(number / 30)[0]) < 1.5 for walker in recording.walkers)
-    ]
-
-
-def in_memory(frames):
-    pipeline, started = Pipeline(Settings(), Model.load()), time.perf_counter()
-    list(pipeline.run(frames))
-    return len(frames) / (time.perf_counter() - started)
-
-
-def command_line(frames):
-    """Frames a second and peak megabytes of `pig-weight weigh`, start-up included."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_bag(Path(folder, "bag"), frames)
-        command = ["pig-weight", "weigh", Path(folder, "bag"), "--json"]
-        # Through a small parent, because a child's peak memory starts at its parent's.
-        probe = (
-            "import "
-            "os,sys;print(os.wait4(os.spawnvp(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss)"
-        )
-        started = time.perf_counter()
-        result = subprocess.run(
-            [sys.executable, "-c", probe, *command], capture_output=True, check=True
-        )
-        return len(frames) / (time.perf_counter() - started), int(result.stdout.split()[-1]) / 1024
-
-
-def papers_filters(frames):
-    """The statistical filter (k 30, sigma 2) and DBSCAN (0.02 m, 10 points) on the whole frame."""
+def seconds_each(work, items):
     started = time.perf_counter()
-    for frame in frames:
-        points = (frame.intrinsics.rays * frame.depth_mm[..., None] / 1000)[frame.depth_mm > 0]
-        cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points.astype(float)))
-        cloud.remove_statistical_outlier(30, 2.0)[0].cluster_dbscan(0.02, 10)
-    return len(frames) / (time.perf_counter() - started)
+    for item in items:
+        work(item)
+    return (time.perf_counter() - started) / len(items)
 
 
-def main():
+def weigh(frames):
+    return [record for record, _ in Pipeline(Settings(), Model.load()).run(frames)]
+
+
+def weigh_bag(folder, frames, write=write_bag):
+    """The median of three runs."""
+    write(folder / "bag", frames)
+    runs = sorted(timed("weigh", folder / "bag", "--json", one_core=True) for _ in range(3))
+    shutil.rmtree(folder / "bag")
+    return runs[1]
+
+
+def filter_and_cluster(frame):
+    points = recipes.points_of(frame)
+    recipes.dbscan(points[recipes.statistical_filter(points)])
+
+
+def rates(folder, frames):
+    seconds, megabytes = weigh_bag(folder, frames)
+    return len(frames) / seconds_each(weigh, [frames]), len(frames) / seconds, megabytes
+
+
+def against_the_papers(folder):
     rows = []
-    for name, case in CASES.items():
-        frames = with_pigs(recording_of(*case))
-        ours, (whole, megabytes), theirs = (
-            in_memory(frames),
-            command_line(frames),
-            papers_filters(frames[40:43]),
-        )
-        rows.append(
-            (
-                name,
-                len(frames),
-                f"{ours:.0f}",
-                f"{whole:.0f}",
-                f"{megabytes:.0f}",
-                f"{theirs:.2f}",
-                f"{ours / theirs:.0f}",
-            )
-        )
-    aisle = recording_of("single_file", 1, "structured", False)
-    views = cycle([aisle.frame(number) for number in range(8)])
-    empty = [replace(frame, stamp_ns=n * 33_333_333) for n, frame in enumerate(islice(views, 1500))]
-    whole, megabytes = command_line(empty)
-    rows.append(
-        (
-            "empty aisle",
-            len(empty),
-            f"{in_memory(empty):.0f}",
-            f"{whole:.0f}",
-            f"{megabytes:.0f}",
-            "",
-            "",
-        )
-    )
-    columns = (
-        "Frames",
-        "Pipeline fps",
-        "weigh fps",
-        "weigh MB",
-        "Paper's filters fps",
-        "Times faster",
-    )
-    print_table(("Simulated, 640x480 at 30 Hz", *columns), rows)
+    for name, scene in SCENES.items():
+        frames = aisles.with_pigs(aisles.aisle(**scene))
+        pipeline, whole, megabytes = rates(folder, frames)
+        theirs = 1 / seconds_each(filter_and_cluster, frames[100:500:100])
+        cells = [f"{value:.0f}" for value in (pipeline, whole, megabytes)]
+        rows.append((name, len(frames), *cells, f"{theirs:.2f}", f"{whole / theirs:.0f}"))
+    for name, options in (("", {}), (", wide lens, colour", {"camera": "stereo", "color": True})):
+        frames = aisles.empty(3000, **options)
+        rows.append((f"empty{name}", len(frames), *(f"{v:.0f}" for v in rates(folder, frames))))
+    columns = ("Pipeline fps", "weigh fps", "weigh MB", "Open3D recipe fps", "Times faster")
+    print_table(("Simulated, 640x480 at 30 Hz", "Frames", *columns), rows)
+    if find_spec("timm"):
+        backs = weigh(aisles.with_pigs(aisles.aisle(pigs=1, color=True)))[0].backs
+        size, inputs = recipes.write_fusion_network(folder / "paper.onnx", backs)
+        seconds = seconds_each(Network(folder / "paper.onnx").run, inputs)
+        print(f"The fusion network, {size / 1e6:.0f} M parameters: {1 / seconds:.2f} fps\n")
+
+
+def by_size(folder, start_up_s):
+    writers = {
+        "raw": write_bag,
+        "PNG and JPEG": lambda path, frames: aisles.write_compressed_bag(path, frames, "png"),
+        "RVL and JPEG": lambda path, frames: aisles.write_compressed_bag(path, frames, "rvl"),
+    }
+    rows = []
+    for width, height in ((640, 480), (848, 480), (1280, 720)):
+        lens = aisles.wide_lens(width, height)
+        frames = aisles.with_pigs(aisles.aisle(pigs=4, camera="stereo", color=True, lens=lens))
+        seconds = [weigh_bag(folder, frames, write)[0] - start_up_s for write in writers.values()]
+        cells = [f"{1000 * value / len(frames):.1f}" for value in seconds]
+        rows.append((f"{width}x{height}", f"{width * height / (640 * 480):.1f}", *cells))
+    print_table(("weigh, ms a frame", "Pixels", *writers), rows)
+
+
+def by_pigs():
+    rows = []
+    for count in (1, 2, 3, 6):
+        frames = aisles.with_pigs(aisles.together(count))
+        seconds = min(seconds_each(weigh, [frames]) for _ in range(3))
+        rows.append((count, len(weigh(frames)), f"{1000 * seconds / len(frames):.1f}"))
+    print_table(("Pigs at once", "Records", "Pipeline, ms a frame"), rows)
+
+
+def start_up(folder):
+    frames = aisles.with_pigs(aisles.aisle(pigs=4))
+    write_picture(folder / "still.png", frames[45].depth_mm)
+    to_file(folder / "camera.yaml", frames[45].intrinsics)
+    for number in range(12):
+        write_bag(folder / "bags" / str(number), frames)
+    still = ("weigh", folder / "still.png", "--camera-info", folder / "camera.yaml")
+    seconds = {
+        "--help": min(timed("--help", one_core=True)[0] for _ in range(3)),
+        "one still": min(timed(*still, one_core=True)[0] for _ in range(3)),
+        "12 bags on one core": timed("weigh", folder / "bags", one_core=True)[0],
+        f"12 bags on {core_count()} cores": timed("weigh", folder / "bags")[0],
+    }
+    print_table(("Command", "Seconds"), [(name, f"{s:.2f}") for name, s in seconds.items()])
+    return seconds["one still"]
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        against_the_papers(Path(scratch))
+        by_size(Path(scratch), start_up(Path(scratch)))
+        by_pigs()

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from pig_weight_ros.threads import use_one_thread
+from pig_weight_ros.startup import use_one_thread
 
 use_one_thread()
 settings.register_profile(

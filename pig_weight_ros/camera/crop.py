@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
@@ -101,8 +102,11 @@ class Crop:
     def sample(cls, frame: Frame, floor: Floor, window: Window) -> Crop:
         """Take the nearest pixel for each cell: blending would invent surfaces across edges."""
         pixels = window.pixels(frame.intrinsics, floor)
-        depth = cv2.remap(frame.depth_mm, pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
-        rays = cv2.remap(frame.intrinsics.rays, pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
+        nearest, _ = cv2.convertMaps(pixels, None, cv2.CV_16SC2, nninterpolation=True)
+        depth, rays = (
+            cv2.remap(image, nearest, None, cv2.INTER_NEAREST)
+            for image in (frame.depth_mm, frame.intrinsics.rays)
+        )
         height = (rays @ np.array(floor.up, np.float32)) * (
             depth * np.float32(0.001)
         ) + floor.camera_height_m
@@ -132,4 +136,4 @@ class Crop:
 
 def trunk_length_m(keypoints_m: Array) -> float:
     """From the neck to the tail through the keypoints between, as seen from above."""
-    return float(np.linalg.norm(np.diff(keypoints_m[1:, :2], axis=0), axis=1).sum())
+    return sum(starmap(math.dist, pairwise(keypoints_m[1:, :2].tolist())))

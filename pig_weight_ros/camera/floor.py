@@ -149,15 +149,14 @@ class Patches:
 
     def _refine(self, up: Array, distance: float, plumb: Array) -> Floor:
         """Reweighted least squares, which settles on one answer whichever trial it starts from."""
-        points = self.points.astype(np.float64)
+        points = self.points.T.astype(np.float64, order="C")
         areas = self.areas_m2 * (self.normals @ up > 0.85)
+        stiffness = _PLUMB_M4 * np.outer(plumb, plumb)
         for _ in range(12):
-            weights = areas * _nearness(points @ up + distance) ** 2 + 1e-15
-            centre = weights @ points / weights.sum()
-            spread = points - centre
-            up = np.linalg.eigh((spread.T * weights) @ spread - _PLUMB_M4 * np.outer(plumb, plumb))[
-                1
-            ][:, 0]
+            weights = areas * _nearness(up @ points + distance) ** 2 + 1e-15
+            centre = points @ weights / weights.sum()
+            spread = points - centre[:, None]
+            up = np.linalg.eigh((spread * weights) @ spread.T - stiffness)[1][:, 0]
             up = -up if up[2] > 0 else up
             distance = -float(up @ centre)
         return Floor.from_normal(up, distance)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from pig_weight_ros.arrays import Array
@@ -52,6 +53,6 @@ def to_millimetres(depth: Array, integer_unit_m: float = 0.001) -> Array:
             depth = np.rint(depth.astype(np.float32, copy=False) * 1000)
         elif abs(integer_unit_m - 0.001) > 1e-9:
             depth = np.rint(depth * np.float32(1000 * integer_unit_m))
-        if depth.dtype == np.uint16:
-            return depth * (depth <= MAX_RANGE_MM)
+        if depth.dtype == np.uint16 and depth.size:
+            return cv2.threshold(depth, MAX_RANGE_MM, 0, cv2.THRESH_TOZERO_INV)[1]
         return np.where((depth > 0) & (depth <= MAX_RANGE_MM), depth, 0).astype(np.uint16)

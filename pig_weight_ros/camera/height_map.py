@@ -14,7 +14,7 @@ CELL_M = 0.02
 CEILING_M = 1.3  # a 300 kg sow on a platform stays below this; bars, flies and heads go above
 REACH_M = 3.2  # farther from the camera's foot, a pig is seen from the side
 VOTE_CELL_M = 2 * CELL_M  # the finder network answers at half the map's resolution
-_BLOCK = 16  # the finder network halves the map four times
+BLOCK = 16  # the finder network halves the map four times
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,22 @@ class HeightMap:
 
 def make_height_map(frame: Frame, floor: Floor) -> HeightMap:
     step, rays, origin, (rows, columns) = _layout(frame.intrinsics, floor)
-    depth = frame.depth_mm[::step, ::step].ravel() * np.float32(0.001)
+    depth = frame.depth_mm[::step, ::step].astype(np.float32).ravel() * np.float32(0.001)
     column = rays[0] * depth - np.float32(origin[0] / CELL_M)
     row = rays[1] * depth - np.float32(origin[1] / CELL_M)
-    keep = (depth > 0) & (column >= 0) & (column < columns) & (row >= 0) & (row < rows)
-    cell = (row.astype(np.int32) * columns + column.astype(np.int32))[keep]
-    height = (rays[2] * depth + np.float32(floor.camera_height_m))[keep]
+    height = rays[2] * depth + np.float32(floor.camera_height_m)
+    inside = (depth > 0) & (column >= 0) & (column < columns) & (row >= 0) & (row < rows)
+    # Sorting points into bins is cheaper than leaving some out: the cells under the ceiling, the
+    # cells over it, and one bin for the rest.
+    cells = rows * columns
+    bins = np.trunc(row) * columns + np.trunc(column) + np.float32(cells) * (height >= CEILING_M)
+    bins = np.where(inside, bins, np.float32(2 * cells)).astype(np.intp)
+    highest, lowest = (np.full(2 * cells + 1, start, np.float32) for start in (-np.inf, np.inf))
+    np.maximum.at(highest, bins, height)
+    np.minimum.at(lowest, bins, height)
 
-    layers = np.zeros((4, rows * columns), np.float32)
-    highest, lowest, seen, overhead = layers
-    low = height < CEILING_M
-    overhead[cell[~low]] = 1
-    cell, height = cell[low], np.maximum(height[low], 0)
-    seen[cell] = 1
-    np.maximum.at(highest, cell, height)
-    lowest[:] = highest
-    np.minimum.at(lowest, cell, height)
+    seen, overhead = highest[:-1].reshape(2, cells) > -np.inf
+    layers = np.maximum([highest[:cells], np.minimum(lowest, highest)[:cells], seen, overhead], 0)
     return HeightMap(layers.reshape(4, rows, columns), origin)
 
 
@@ -56,10 +56,16 @@ def _layout(lens: Intrinsics, floor: Floor) -> tuple[int, Array, Array, tuple[in
     """The pixel stride, the levelled rays (x and y in cells), and the map's corner and shape."""
     pixel_m = floor.camera_height_m / min(lens.fx, lens.fy)
     step = max(1, int(0.7 * CELL_M / pixel_m))
-    rays = floor.rotation.astype(np.float32) @ lens.rays[::step, ::step].reshape(-1, 3).T
+    rays = floor.rotation.astype(np.float32) @ _sparse_rays(lens, step)
     # No back is lower than 0.3 m, so the map need not reach where only the floor is seen.
     reach = rays[:2] * ((floor.camera_height_m - 0.3) / np.maximum(-rays[2], 1e-3))
     low, high = np.clip([reach.min(axis=1), reach.max(axis=1)], -REACH_M, REACH_M)
-    cells = np.maximum(1, np.ceil((high - low) / (CELL_M * _BLOCK))).astype(int) * _BLOCK
+    cells = np.maximum(1, np.ceil((high - low) / (CELL_M * BLOCK))).astype(int) * BLOCK
     rays[:2] /= CELL_M
     return step, rays, (low + high - cells * CELL_M) / 2, (int(cells[1]), int(cells[0]))
+
+
+@lru_cache(maxsize=2)
+def _sparse_rays(lens: Intrinsics, step: int) -> Array:
+    """Kept apart from the layout, which changes with each new fit of the floor."""
+    return np.ascontiguousarray(lens.rays[::step, ::step].reshape(-1, 3).T)

@@ -1,5 +1,6 @@
 """Brings colour from its own lens onto the depth image's pixels."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -60,7 +61,7 @@ def register_color(
     depth_to_color: Pose,
 ) -> Array:
     """The colour that each depth pixel has; black where the colour camera does not see it."""
-    if color_lens == depth_lens and np.allclose(depth_to_color, IDENTITY):
+    if color_lens == depth_lens and math.dist(depth_to_color, IDENTITY) < 1e-6:
         return color_bgr
     if color_lens.distortion:
         color_bgr = cv2.remap(color_bgr, _undistortion(color_lens), None, cv2.INTER_LINEAR)

@@ -6,10 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pig_weight_ros.herd import flags
-from pig_weight_ros.herd.database import database_path, transaction, writing
-from pig_weight_ros.herd.records import Aisle
-from pig_weight_ros.herd.summaries import refresh
 from pig_weight_ros.settings import Settings
 
 
@@ -19,6 +15,11 @@ def keeping(path: Path | None, settings: Settings) -> Iterator[Callable[[dict[st
     if path is None:
         yield lambda record: None
         return
+    from pig_weight_ros.herd import flags
+    from pig_weight_ros.herd.database import database_path, transaction, writing
+    from pig_weight_ros.herd.records import Aisle
+    from pig_weight_ros.herd.summaries import refresh
+
     aisle, undated = Aisle(settings.passage.aisle, settings.herd), []
     with writing(database_path(path)) as db:
 

@@ -16,7 +16,7 @@ from pig_weight_ros.cli import (
     weigh,
 )
 from pig_weight_ros.errors import InputError
-from pig_weight_ros.threads import use_one_thread
+from pig_weight_ros.startup import use_one_thread
 
 COMMANDS = (weigh, check, run, calibrate, evaluate, herd, simulate, dataset, train)
 

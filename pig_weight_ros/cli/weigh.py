@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from pig_weight_ros.cli.inputs import add_input_arguments
+from pig_weight_ros.startup import loading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pig_weight_ros.cli.weighing import Weighing
+    with loading():
+        from pig_weight_ros.cli.weighing import Weighing
 
     return Weighing(args).run()

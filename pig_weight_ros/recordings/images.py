@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import open3d as o3d
 
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.frame import to_millimetres
@@ -42,6 +41,8 @@ def read_depth(path: Path, integer_unit_m: float = 0.001) -> Array:
 
 def read_cloud(path: Path) -> Array:
     """(n, 3)."""
+    import open3d as o3d  # a third of a second, which `check` and the bag player need not spend
+
     data = _read_bytes(path)
     declared = re.search(rb"^(?:element vertex|POINTS) +(\d+)", data[:4096], re.MULTILINE)
     if declared is None or int(declared[1]) > min(MAX_PIXELS, 30 * len(data)):

@@ -13,6 +13,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.signals import SignalHandlerOptions
 
 from pig_weight_ros.errors import InputError
+from pig_weight_ros.startup import loading
 
 STAGES = ("quality_gate", "segmenter", "dorsal_features", "weight_estimator")
 _LINGER_S = 0.3
@@ -22,7 +23,8 @@ _GRACE_S = 0.7  # for each stage upstream, to let its end of stream arrive
 def spin(names: Sequence[str], args: Sequence[str]) -> int:
     """Each name is a module here, with a node class of the same name."""
     with session(args) as stopped:
-        nodes = [_node_class(name)() for name in names]
+        with loading():
+            nodes = [_node_class(name)() for name in names]
         # Shut down with the context. One left to the garbage collector can print a traceback.
         executor = rclpy.get_global_executor()
         for node in nodes:

@@ -9,7 +9,7 @@ from pig_weight_ros.settings import PassageSettings
 from pig_weight_ros.stages.quality import Verdict
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Pig
-from pig_weight_ros.stages.shortlist import Shortlist, promise_cost
+from pig_weight_ros.stages.shortlist import Shortlist
 from pig_weight_ros.stages.sighting import Glimpse, sight_pig
 
 _CLEAR_SHARE = 0.02  # a frame with no more of the trunk unseen cannot be bettered
@@ -59,9 +59,7 @@ class Choice:
         """Each frame must have been looked at before the next is asked for."""
         usable = clear = 0
         for glimpse in self.shortlist.best_first():
-            poor = (
-                glimpse.verdict not in (Verdict.GOOD, Verdict.REPEAT) or promise_cost(glimpse) > 2
-            )
+            poor = glimpse.verdict not in (Verdict.GOOD, Verdict.REPEAT) or glimpse.cost > 2
             if clear == self._settings.frames or (usable and poor):
                 return
             yield glimpse

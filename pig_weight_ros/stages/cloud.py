@@ -1,6 +1,7 @@
 """Cleans the pig's own points: the fusion paper's depth filter, then the point-cloud paper's."""
 
 import math
+import os
 
 import numpy as np
 import open3d as o3d
@@ -13,6 +14,11 @@ from pig_weight_ros.stages.outlining import Outline
 _CLUSTER_RADIUS_CELLS = 3.2
 _MIN_CLUSTER_SHARE = 0.03  # a rail cuts a back into a few large pieces; anything smaller is dirt
 _MAX_STEP_CELLS = 15  # a patch this far from the back's own level is something else
+
+
+# From 0.20 on, Open3D's threads no longer follow this variable.
+if os.environ.get("OMP_NUM_THREADS") == "1" and hasattr(o3d.utility, "set_max_threads"):
+    o3d.utility.set_max_threads(1)
 
 
 def edge_preserving_filter(image: Array, sigma_cells: float, sigma_range: float) -> Array:

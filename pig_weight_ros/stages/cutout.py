@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
 
 from pig_weight_ros.anatomy import NETWORK_RATIO
 from pig_weight_ros.camera.floor import Floor
@@ -40,7 +40,8 @@ def stand_on_floor(frame: Frame, given: Floor | None) -> Frame | None:
     )
     depth = np.pad(frame.depth_mm, margin)
     # Holes inside the back must stay holes, so only what lies outside its outline is painted.
-    outside = ~binary_fill_holes(depth > 0)
+    _, regions = cv2.connectedComponents((depth == 0).view(np.uint8), connectivity=4)
+    outside = regions == regions[0, 0]
     reach = (
         -1000 * floor.camera_height_m / np.minimum(lens.rays @ np.array(floor.up, np.float32), -0.1)
     )

@@ -11,7 +11,7 @@ from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.crop import trunk_length_m
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import Frame
-from pig_weight_ros.camera.height_map import VOTE_CELL_M, make_height_map
+from pig_weight_ros.camera.height_map import VOTE_CELL_M, HeightMap
 from pig_weight_ros.models.network import Network
 from pig_weight_ros.settings import RegionSettings
 
@@ -29,6 +29,10 @@ class Detection:
         return self.keypoints_m[Keypoint.BACK, :2]
 
     @cached_property
+    def whole(self) -> bool:
+        return bool(self.in_view.all())
+
+    @cached_property
     def length_m(self) -> float:
         return max(trunk_length_m(self.keypoints_m), 0.3)
 
@@ -39,10 +43,9 @@ class Detection:
 
 
 def find_pigs(
-    finder: Network, frame: Frame, floor: Floor, region: RegionSettings
+    finder: Network, height_map: HeightMap, frame: Frame, floor: Floor, region: RegionSettings
 ) -> list[Detection]:
     """Pigs may touch, but the strips along their spines do not: each strip is one pig."""
-    height_map = make_height_map(frame, floor)
     (output,) = finder(height_map.layers)
     _, labels = cv2.connectedComponents((output[1] > 0).astype(np.uint8))
     rows, columns = np.nonzero(labels)
@@ -56,7 +59,7 @@ def find_pigs(
         if sizes[strip] < _MIN_CORE_CELLS:
             break
         cells = strips == strip
-        keypoints = np.average(votes[cells], axis=0, weights=belief[cells])
+        keypoints = np.tensordot(belief[cells], votes[cells], 1) / belief[cells].sum(dtype=float)
         pixels = frame.intrinsics.project(floor.to_camera(keypoints))
         u, v = np.clip(pixels[Keypoint.BACK] / frame.depth_mm.shape[::-1], 0, 1)
         if not (region.left <= u <= region.right and region.top <= v <= region.bottom):

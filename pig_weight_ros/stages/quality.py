@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 from enum import IntEnum
+from statistics import median
 
 import cv2
 import numpy as np
@@ -73,7 +74,7 @@ class QualityGate:
             for part, size, small in zip(region, color.shape, view.shape, strict=False)
         )
         self._sharpness.append(laplacian_variance(color[rows, columns]))
-        typical = float(np.median(self._sharpness))
+        typical = median(self._sharpness)
         return self._sharpness[-1] < self._settings.min_sharpness * typical
 
 

@@ -4,7 +4,9 @@ import zlib
 from dataclasses import dataclass
 
 from pig_weight_ros.anatomy import Keypoint
+from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import NANOSECONDS, Frame
+from pig_weight_ros.camera.height_map import make_height_map
 from pig_weight_ros.camera.steady_floor import SteadyFloor
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.settings import Settings
@@ -13,7 +15,7 @@ from pig_weight_ros.stages.finding import Detection, find_pigs, same_pig
 from pig_weight_ros.stages.quality import GatedFrame
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Passage, Pig, Report
-from pig_weight_ros.stages.shortlist import promise_cost
+from pig_weight_ros.stages.search import Search
 from pig_weight_ros.stages.sighting import Glimpse
 from pig_weight_ros.stages.tracking import Track, Tracker
 
@@ -35,6 +37,7 @@ class Segmenter:
         self._settings, self._region = settings.passage, settings.region
         self.use_model(model)
         self._tracker = Tracker(settings.passage.lost_after_s)
+        self._search = Search()
         self._visits: dict[Track, _Visit] = {}
         self._closed: list[tuple[int, Passage, list[Pig]]] = []
         self._detections: list[Detection] = []
@@ -57,7 +60,7 @@ class Segmenter:
         new_view, self._view_ns = gated.view_ns != self._view_ns, gated.view_ns
         floor = self.floor.update(frame) if new_view else self.floor.floor
         if new_view:
-            self._detections = find_pigs(self._finder, frame, floor, self._region) if floor else []
+            self._detections = self._find(frame, floor) if floor else []
         tracks, ended = self._tracker.update(self._detections, frame.stamp_ns)
         pigs += self._close(ended)
         for number, track in enumerate(tracks):
@@ -74,10 +77,15 @@ class Segmenter:
 
     def finish(self) -> Report[Pig]:
         """The stream has ended: close every passage."""
-        self._view_ns = None
+        self._view_ns, self._search = None, Search()
         report = self._report(self._close(self._tracker.end_all()))
         self._closed.clear()
         return report
+
+    def _find(self, frame: Frame, floor: Floor) -> list[Detection]:
+        known = [track.last.keypoints_m for track in self._tracker.tracks]
+        part = self._search.narrow(make_height_map(frame, floor), frame.stamp_ns, known)
+        return find_pigs(self._finder, part, frame, floor, self._region) if part else []
 
     def _passage_id(self, frame: Frame, number: int) -> str:
         """The digest tells apart recordings whose clocks all start at the same time."""
@@ -94,7 +102,7 @@ class Segmenter:
             return []
         # Wait for a view from above, unless the pig is not coming any nearer.
         approaching = track.velocity_m_s @ track.last.position_m < -0.05
-        if promise_cost(glimpse) > (0.55 if approaching else 1.5):
+        if glimpse.cost > (0.55 if approaching else 1.5):
             return []
         pig = visit.choice.look(self._outliner, glimpse)
         if pig is None or pig.sighting.refusal:

@@ -7,9 +7,7 @@ import numpy as np
 
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.frame import NANOSECONDS
-from pig_weight_ros.stages.posture import is_standing, posture_score
-from pig_weight_ros.stages.quality import Verdict
-from pig_weight_ros.stages.sighting import Glimpse, view_slope
+from pig_weight_ros.stages.sighting import Glimpse
 
 _CAPACITY = 16
 _SLOT_M = 0.1  # frames nearer to each other than this show the same thing
@@ -23,7 +21,6 @@ class _Slot:
     opened_ns: int
     opened_at_m: Array
     glimpse: Glimpse
-    cost: float
 
 
 class Shortlist:
@@ -34,39 +31,29 @@ class Shortlist:
     def offer(self, glimpse: Glimpse) -> bool:
         """Consider a frame. True if it shows a new place or moment."""
         stamp, position = glimpse.frame.stamp_ns, glimpse.detection.position_m
-        cost, slot = promise_cost(glimpse), self._latest
+        slot = self._latest
         if (
             slot
             and stamp - slot.opened_ns < _SLOT_NS
             and np.hypot(*position - slot.opened_at_m) < _SLOT_M
         ):
-            if cost < slot.cost:
-                slot.glimpse, slot.cost = glimpse, cost
+            if glimpse.cost < slot.glimpse.cost:
+                slot.glimpse = glimpse
             return False
         if len(self._slots) == _CAPACITY:
             self._evict()
-        self._latest = _Slot(stamp, position, glimpse, cost)
+        self._latest = _Slot(stamp, position, glimpse)
         self._slots.append(self._latest)
         return True
 
     def best_first(self) -> list[Glimpse]:
-        return [slot.glimpse for slot in sorted(self._slots, key=lambda slot: slot.cost)]
+        return sorted((slot.glimpse for slot in self._slots), key=lambda glimpse: glimpse.cost)
 
     def _evict(self) -> None:
         places = [tuple(np.rint(slot.opened_at_m / _PLACE_M)) for slot in self._slots]
         counts = Counter(places)
-        ranks = [(counts[p] > _PER_PLACE, s.cost) for p, s in zip(places, self._slots, strict=True)]
+        ranks = [
+            (counts[p] > _PER_PLACE, s.glimpse.cost)
+            for p, s in zip(places, self._slots, strict=True)
+        ]
         del self._slots[ranks.index(max(ranks))]
-
-
-def promise_cost(glimpse: Glimpse) -> float:
-    """Lower is better. Each whole point is a reason why the frame will probably be refused."""
-    keypoints = glimpse.detection.keypoints_m
-    return (
-        view_slope(keypoints, glimpse.floor)
-        + (100 - posture_score(keypoints)) / 100
-        + 2 * (not glimpse.detection.in_view.all())
-        + (not is_standing(keypoints))
-        + (not glimpse.floor_steady)
-        + (glimpse.verdict is not Verdict.GOOD)
-    )

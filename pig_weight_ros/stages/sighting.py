@@ -1,6 +1,7 @@
 """Looks closely at one pig in one frame, and decides whether that frame can be weighed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,19 @@ class Glimpse:
     floor: Floor
     floor_steady: bool
     floor_given: bool
+
+    @cached_property
+    def cost(self) -> float:
+        """Lower is better. Each whole point is a reason why the frame will probably be refused."""
+        keypoints = self.detection.keypoints_m
+        return (
+            view_slope(keypoints, self.floor)
+            + (100 - posture_score(keypoints)) / 100
+            + 2 * (not self.detection.whole)
+            + (not is_standing(keypoints))
+            + (not self.floor_steady)
+            + (self.verdict is not Verdict.GOOD)
+        )
 
 
 def view_slope(keypoints_m: Array, floor: Floor) -> float:

@@ -1,5 +1,6 @@
 """Follows each pig from frame to frame. Time comes from stamps, so dropped frames do no harm."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,17 +28,17 @@ class Track:
     def distance(self, detection: Detection, stamp_ns: int) -> float:
         """How far a detection is from where this pig should be; over 1 is too far."""
         elapsed = (stamp_ns - self.last_ns) / NANOSECONDS
-        miss = detection.position_m - self.last.position_m - self.velocity_m_s * elapsed
-        (x, y), length = self.last.heading, self.last.length_m
+        miss = (detection.position_m - self.last.position_m - self.velocity_m_s * elapsed).tolist()
+        (x, y), length = self.last.heading.tolist(), self.last.length_m
         surge = _TOP_SPEED_M_S if self.frames < 3 else _TOP_SPEED_M_S / 2
         # The middle of a pig that is partly out of view is only a guess.
-        whole = self.last.in_view.all() and detection.in_view.all()
+        whole = self.last.whole and detection.whole
         along = (miss[0] * x + miss[1] * y) / ((0.45 if whole else 0.7) * length + surge * elapsed)
         across = (miss[1] * x - miss[0] * y) / ((0.2 if whole else 0.3) * length + 0.7 * elapsed)
-        resized = np.log(detection.length_m / length) / (0.5 if whole else 1.5)
+        resized = math.log(detection.length_m / length) / (0.5 if whole else 1.5)
         if self.leaving and self.frames >= 3 and self.last.heading @ detection.heading < -0.5:
-            return float("inf")  # another pig, coming in where this one goes out
-        return float(np.sqrt(along**2 + across**2 + resized**2))
+            return math.inf  # another pig, coming in where this one goes out
+        return math.hypot(along, across, resized)
 
     def follow(self, detection: Detection, stamp_ns: int) -> None:
         elapsed = (stamp_ns - self.last_ns) / NANOSECONDS
@@ -49,7 +50,7 @@ class Track:
 
     @property
     def leaving(self) -> bool:
-        return not self.last.in_view.all() and float(self.velocity_m_s @ self.last.position_m) > 0.1
+        return not self.last.whole and float(self.velocity_m_s @ self.last.position_m) > 0.1
 
 
 class Tracker:

@@ -154,8 +154,7 @@ def _fit_top(
     penalty = stiffness.T @ stiffness + 1e-9 * np.eye(_KNOTS + 2)
     weights = np.ones(len(heights))
     for _ in range(3):
-        fit = np.linalg.solve(
-            (design.T * weights) @ design + penalty, (design.T * weights) @ heights
-        )
+        weighted = design.T * weights
+        fit = np.linalg.solve(weighted @ design + penalty, weighted @ heights)
         weights = 1 / (1 + ((heights - design @ fit) / 0.015) ** 2)
     return fit[:_KNOTS], float(np.clip(fit[_KNOTS], 0, 2))
