@@ -26,7 +26,7 @@ def print_table(columns, rows) -> None:
     table = Table(*columns, box=box.MARKDOWN)
     for row in rows:
         table.add_row(*map(str, row))
-    Console(width=150).print(table)
+    Console(width=200).print(table)
 
 
 def timed(*words, one_core=False) -> tuple[float, float]:

@@ -14,20 +14,19 @@ class DorsalFeaturesNode(StageNode):
     NAME = "dorsal_features"
     NEXT = "weight_estimator"
     GROUPS = ("cloud", "passage")
+    INPUT = msg.PigArray, topics.PIGS
     PATIENCE = 3
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.output = self._backs = self.create_publisher(
-            msg.BackArray, topics.BACKS, topics.STREAM_QOS
-        )
+        self.output = self.create_publisher(msg.BackArray, topics.BACKS, topics.STREAM_QOS)
 
     def build(self, settings: Settings) -> None:
         self._measurer = BackMeasurer(settings)
 
-    def connect(self) -> None:
-        self.listen(msg.PigArray, topics.PIGS, lambda m: self.receive_report(m, m.pigs))
+    def deliver(self, message: Any) -> None:
+        self.receive_report(message, message.pigs)
 
     def process(self, message: Any) -> None:
         backs = self._measurer.process(pigs_from_message(message))
-        self._backs.publish(backs_to_message(backs, message.report.end_of_stream))
+        self.send(backs_to_message(backs, message.report.end_of_stream))

@@ -53,9 +53,6 @@ class HerdRecorderNode(StageNode):
         # While this is set, Ctrl-C gives the estimator time to publish the pigs in view.
         self.streaming = self.count_publishers(topics.WEIGHTS) > 0
 
-    def silence_advice(self) -> str:
-        return ""
-
     def status(self) -> dict[str, Any]:
         assert self._recorder
         recorder = self._recorder

@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -13,6 +13,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.signals import SignalHandlerOptions
 
 from pig_weight_ros.errors import InputError
+from pig_weight_ros.ros.executor import StreamExecutor
 from pig_weight_ros.startup import loading
 
 STAGES = ("quality_gate", "segmenter", "dorsal_features", "weight_estimator")
@@ -22,21 +23,22 @@ _GRACE_S = 0.7  # for each stage upstream, to let its end of stream arrive
 
 def spin(names: Sequence[str], args: Sequence[str]) -> int:
     """Each name is a module here, with a node class of the same name."""
-    with session(args) as stopped:
+    with session(args) as stopped, ExitStack() as stack:
         with loading():
             nodes = [_node_class(name)() for name in names]
-        # Shut down with the context. One left to the garbage collector can print a traceback.
-        executor = rclpy.get_global_executor()
+        executor = StreamExecutor()
+        stack.callback(executor.shutdown)  # left to the garbage collector, it prints a traceback
         for node in nodes:
+            node.find_next(nodes)
             executor.add_node(node)
         if not all(node.start() for node in nodes):
             return 1
         while not stopped():
-            executor.spin_once(0.2)
+            executor.spin_round()
         for node in nodes:
             deadline = time.monotonic() + _GRACE_S * min(node.PATIENCE - 1, 4)
             while node.streaming and time.monotonic() < deadline:
-                executor.spin_once(0.05)
+                executor.spin_round()
             node.stop()
         # A subscriber forgets what it has not yet read from a publisher that is gone.
         time.sleep(_LINGER_S)

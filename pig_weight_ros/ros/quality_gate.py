@@ -20,6 +20,7 @@ from pig_weight_ros.stages.health import CameraHealth
 from pig_weight_ros.stages.quality import QualityGate
 
 _UNPAIRED_FRAMES = 30
+_POLLS_APART = 5
 
 
 class QualityGateNode(StageNode):
@@ -29,9 +30,7 @@ class QualityGateNode(StageNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.output = self._frames = self.create_publisher(
-            msg.GatedFrame, topics.FRAMES, topics.STREAM_QOS
-        )
+        self.output = self.create_publisher(msg.GatedFrame, topics.FRAMES, topics.STREAM_QOS)
 
     def build(self, settings: Settings) -> None:
         decoder, pairing, choice = choose_libraries()
@@ -41,14 +40,17 @@ class QualityGateNode(StageNode):
         self._assembler = Assembler(settings.camera, self._camera.topics, warn, decoder, pairing)
         self._gate, self._health = QualityGate(settings.quality), CameraHealth()
         self._verdicts: Counter[str] = Counter()
-        self._header = Header()
+        self._header, self._polls = Header(), 0
 
     def connect(self) -> None:
         self._camera.connect(self._deliver)
         self.listen(Header, topics.END_OF_STREAM, lambda _: self.end_stream())
 
     def poll(self) -> None:
-        self._camera.follow()
+        # Asking DDS for its publishers is slow, and a stream that flows rarely changes them.
+        self._polls += 1
+        if not self.streaming or self._polls % _POLLS_APART == 0:
+            self._camera.follow()
 
     def end_stream(self) -> None:
         for capture in self._assembler.flush():
@@ -65,11 +67,11 @@ class QualityGateNode(StageNode):
                 ERROR, "depth stamps do not advance; have the driver stamp its images"
             )
         self._header = message.header
-        self._frames.publish(message)
+        self.send(message)
         self._health.update(frame)
 
     def finish(self) -> None:
-        self._frames.publish(msg.GatedFrame(header=self._header, end_of_stream=True))
+        self.send(msg.GatedFrame(header=self._header, end_of_stream=True))
 
     def silence_advice(self) -> str:
         return self._camera.silence_advice()

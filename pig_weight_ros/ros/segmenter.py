@@ -20,13 +20,12 @@ class SegmenterNode(StageNode):
     NAME = "segmenter"
     NEXT = "dorsal_features"
     GROUPS = ("model", "provider", "floor", "region", "passage")
+    INPUT = msg.GatedFrame, topics.FRAMES
     PATIENCE = 2
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.output = self._pigs = self.create_publisher(
-            msg.PigArray, topics.PIGS, topics.STREAM_QOS
-        )
+        self.output = self.create_publisher(msg.PigArray, topics.PIGS, topics.STREAM_QOS)
 
     def build(self, settings: Settings) -> None:
         self._segmenter = Segmenter(settings, Model.load(settings.model, settings.provider))
@@ -36,9 +35,6 @@ class SegmenterNode(StageNode):
     def use_model(self, model: Model) -> None:
         self._segmenter.use_model(model)
 
-    def connect(self) -> None:
-        self.listen(msg.GatedFrame, topics.FRAMES, self._deliver)
-
     def process(self, message: Any) -> None:
         if message.verdict != message.REPEAT:
             self._view = message
@@ -46,12 +42,12 @@ class SegmenterNode(StageNode):
             return  # it repeats a frame that was dropped; the gate sends a whole one every second
         gated = gated_from_message(message, self._view)
         report = self._segmenter.process(gated)
-        self._pigs.publish(pigs_to_message(report, end_of_stream=False))
+        self.send(pigs_to_message(report, end_of_stream=False))
         if report.floor is None:
             self.diagnostics.problem(ERROR, explain_no_floor(gated.frame))
 
     def finish(self) -> None:
-        self._pigs.publish(pigs_to_message(self._segmenter.finish(), end_of_stream=True))
+        self.send(pigs_to_message(self._segmenter.finish(), end_of_stream=True))
 
     def status(self) -> dict[str, Any]:
         keeper = self._segmenter.floor
@@ -70,7 +66,7 @@ class SegmenterNode(StageNode):
             "mount_moves": keeper.moves,
         }
 
-    def _deliver(self, message: Any) -> None:
+    def deliver(self, message: Any) -> None:
         if message.end_of_stream:
             self.end_stream()
         else:

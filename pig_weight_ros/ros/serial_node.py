@@ -47,9 +47,6 @@ class SerialNode(StageNode):
             self._reader.join()
         super().stop()
 
-    def silence_advice(self) -> str:
-        return ""
-
     def status(self) -> dict[str, Any]:
         if self._fault:
             self.diagnostics.problem(ERROR, self._fault)

@@ -33,6 +33,7 @@ class StageNode(LifecycleNode):
     NAME: ClassVar[str]
     GROUPS: ClassVar[tuple[str, ...]]  # of the settings
     NEXT: ClassVar[str] = ""  # the node that listens to `output`
+    INPUT: ClassVar[tuple[Any, str] | None] = None  # the previous stage's message type and topic
     PATIENCE: ClassVar[float] = 1  # in silences; upstream's own end of stream should come first
 
     def __init__(self, **options: Any) -> None:
@@ -42,6 +43,8 @@ class StageNode(LifecycleNode):
         self.diagnostics = Diagnostics(self)
         self.output: Publisher | None = None  # the next stage's input
         self.streaming = False
+        self._next: StageNode | None = None  # if it is in this process
+        self._fed_directly = False
         self._inbox = Inbox(1)
         self._worker: threading.Thread | None = None
         self._connected = False
@@ -57,6 +60,12 @@ class StageNode(LifecycleNode):
 
     def connect(self) -> None:
         """Subscribe. `stop` undoes it."""
+        assert self.INPUT
+        if not self._fed_directly:
+            self.listen(*self.INPUT, self.deliver)
+
+    def deliver(self, message: Any) -> None:
+        """Put one of the previous stage's messages in the inbox."""
         raise NotImplementedError
 
     def process(self, content: Any) -> None:
@@ -77,8 +86,22 @@ class StageNode(LifecycleNode):
         """Called ten times a second while connected."""
 
     def silence_advice(self) -> str:
-        names = ", ".join(subscription.topic_name for subscription in self._inputs())
-        return f"nothing arrives on {names}; see the diagnostics of the node before this one"
+        topic = self.resolve_topic_name(self.INPUT[1]) if self.INPUT else "its input"
+        return f"nothing arrives on {topic}; see the diagnostics of the node before this one"
+
+    def find_next(self, nodes: list["StageNode"]) -> None:
+        """A next stage in this process is handed its messages, which spares DDS the images."""
+        for node in nodes:
+            topic = node.INPUT and node.resolve_topic_name(node.INPUT[1])
+            if self.output and topic == self.output.topic_name:
+                self._next, node._fed_directly = node, True
+
+    def send(self, message: Any) -> None:
+        assert self.output
+        if self._next and self._next._connected:
+            self._next.deliver(message)
+        if not self._next or self.output.get_subscription_count():
+            self.output.publish(message)
 
     def listen(self, kind: Any, topic: str, callback: Callable[[Any], None]) -> Any:
         return self.create_subscription(kind, topic, callback, topics.STREAM_QOS)
@@ -111,13 +134,15 @@ class StageNode(LifecycleNode):
         """Work off the inbox, close the open passages, and see their messages delivered."""
         if self._worker is None:
             return
-        for subscription in self._inputs():
-            self.destroy_subscription(subscription)
+        self._connected = False
+        for subscription in list(self.subscriptions):
+            if subscription.topic_name != "/clock":
+                self.destroy_subscription(subscription)
         if self.streaming:
             self.end_stream()
         self._inbox.close()
         self._worker.join()
-        self._worker, self._connected = None, False
+        self._worker = None
         for publisher in self.publishers:
             if publisher.get_subscription_count():
                 publisher.wait_for_all_acked(Duration(seconds=0.5))
@@ -178,16 +203,11 @@ class StageNode(LifecycleNode):
             self._reported_s = now
             self._report(silent)
 
-    def _inputs(self) -> list[Any]:
-        return [
-            subscription
-            for subscription in self.subscriptions
-            if subscription.topic_name != "/clock"
-        ]
-
     def _next_listens(self) -> bool:
         if self.output is None:
             return True
+        if self._next:
+            return self._next._connected
         listeners = self.get_subscriptions_info_by_topic(self.output.topic_name)
         matched = self.output.get_subscription_count() >= len(listeners)
         return matched and any(listener.node_name == self.NEXT for listener in listeners)
@@ -196,7 +216,7 @@ class StageNode(LifecycleNode):
         if not self._connected:
             self.diagnostics.publish("starting" if self._worker else "inactive", {})
             return
-        if silent and float("inf") > self.PATIENCE:
+        if silent:
             self.diagnostics.problem(STALE, self.silence_advice())
         else:
             self.diagnostics.solved(self.silence_advice())

@@ -18,6 +18,7 @@ from pig_weight_ros.stages.weight import Record
 class WeightEstimatorNode(StageNode):
     NAME = "weight_estimator"
     GROUPS = ("model", "provider")
+    INPUT = msg.BackArray, topics.BACKS
     PATIENCE = 4
 
     def __init__(self, **options: Any) -> None:
@@ -35,8 +36,8 @@ class WeightEstimatorNode(StageNode):
     def use_model(self, model: Model) -> None:
         self._estimator.use_model(model)
 
-    def connect(self) -> None:
-        self.listen(msg.BackArray, topics.BACKS, lambda m: self.receive_report(m, m.backs))
+    def deliver(self, message: Any) -> None:
+        self.receive_report(message, message.backs)
 
     def process(self, message: Any) -> None:
         self._publish(self._estimator.process(backs_from_message(message)))

@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 from pig_weight_ros.anatomy import Keypoint
+from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import NANOSECONDS, Frame
 from pig_weight_ros.camera.height_map import make_height_map
@@ -20,6 +21,7 @@ from pig_weight_ros.stages.sighting import Glimpse
 from pig_weight_ros.stages.tracking import Track, Tracker
 
 _CONFIRMING_FRAMES = 3
+_CLOCK_STEP_NS = NANOSECONDS // 2  # a clock that is being corrected steps back by less
 _LOOK_IN_NS = 2 * NANOSECONDS
 _REMEMBER_CLOSED_NS = 5 * NANOSECONDS
 
@@ -39,7 +41,7 @@ class Segmenter:
         self._tracker = Tracker(settings.passage.lost_after_s)
         self._search = Search()
         self._visits: dict[Track, _Visit] = {}
-        self._closed: list[tuple[int, Passage, list[Pig]]] = []
+        self._closed: list[tuple[int, Passage, dict[int, Array]]] = []  # with keypoints, by stamp
         self._detections: list[Detection] = []
         self._view_ns: int | None = None
         self._stamp_ns, self._source = 0, ""
@@ -50,10 +52,11 @@ class Segmenter:
     def process(self, gated: GatedFrame) -> Report[Pig]:
         frame = gated.frame
         # A clock that jumps back, as when a bag loops, starts a new stream.
-        pigs = self._close(self._tracker.end_all()) if frame.stamp_ns < self._stamp_ns else []
-        if frame.stamp_ns < self._stamp_ns:
+        pigs = []
+        if frame.stamp_ns < self._stamp_ns - _CLOCK_STEP_NS:
+            pigs = self._close(self._tracker.end_all())
             self._closed = [
-                (frame.stamp_ns - _REMEMBER_CLOSED_NS, p, []) for _, p, _ in self._closed
+                (frame.stamp_ns - _REMEMBER_CLOSED_NS, p, {}) for _, p, _ in self._closed
             ]
         self._stamp_ns, self._source = frame.stamp_ns, frame.source
 
@@ -126,18 +129,18 @@ class Segmenter:
             best = visit.choice.decide(self._outliner, visit.provisional) if visit.came_in else []
             passage = self._passage(track, visit, closed=True)
             if best and not (_fleeting(track, passage, best) or self._counted(best)):
-                self._closed.append((self._stamp_ns, passage, best))
+                places = {pig.sighting.stamp_ns: pig.outline.keypoints_m for pig in best}
+                self._closed.append((self._stamp_ns, passage, places))
                 pigs += best
         return pigs
 
     def _counted(self, best: list[Pig]) -> bool:
         """Whether a closed passage already holds this pig: two tracks can settle on one animal."""
         return any(
-            pig.sighting.stamp_ns == other.sighting.stamp_ns
-            and same_pig(pig.outline.keypoints_m, other.outline.keypoints_m)
-            for _, _, others in self._closed
-            for other in others
+            same_pig(pig.outline.keypoints_m, places[pig.sighting.stamp_ns])
+            for _, _, places in self._closed
             for pig in best
+            if pig.sighting.stamp_ns in places
         )
 
     def _passage(self, track: Track, visit: _Visit, closed: bool) -> Passage:

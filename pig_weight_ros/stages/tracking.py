@@ -25,9 +25,13 @@ class Track:
     missed: bool = False  # whether a later frame has been searched for it in vain
     velocity_m_s: Array = field(default_factory=lambda: np.zeros(2))
 
+    def age_s(self, stamp_ns: int) -> float:
+        """Since it was last seen. The clock may have been stepped back a little."""
+        return max(0, stamp_ns - self.last_ns) / NANOSECONDS
+
     def distance(self, detection: Detection, stamp_ns: int) -> float:
         """How far a detection is from where this pig should be; over 1 is too far."""
-        elapsed = (stamp_ns - self.last_ns) / NANOSECONDS
+        elapsed = self.age_s(stamp_ns)
         miss = (detection.position_m - self.last.position_m - self.velocity_m_s * elapsed).tolist()
         (x, y), length = self.last.heading.tolist(), self.last.length_m
         surge = _TOP_SPEED_M_S if self.frames < 3 else _TOP_SPEED_M_S / 2
@@ -41,7 +45,7 @@ class Track:
         return math.hypot(along, across, resized)
 
     def follow(self, detection: Detection, stamp_ns: int) -> None:
-        elapsed = (stamp_ns - self.last_ns) / NANOSECONDS
+        elapsed = self.age_s(stamp_ns)
         if elapsed > 0:
             velocity = (detection.position_m - self.last.position_m) / elapsed
             velocity *= min(1, _TOP_SPEED_M_S / (np.linalg.norm(velocity) + 1e-9))
@@ -61,12 +65,12 @@ class Tracker:
 
     def update(self, detections: list[Detection], stamp_ns: int) -> tuple[list[Track], list[Track]]:
         """Returns each detection's track, and the tracks that have ended."""
-        ended = [t for t in self.tracks if stamp_ns - t.last_ns > self._lost_after_s * NANOSECONDS]
+        ended = [t for t in self.tracks if t.age_s(stamp_ns) > self._lost_after_s]
         alive = [track for track in self.tracks if track not in ended]
         distances = np.array([[t.distance(d, stamp_ns) for t in alive] for d in detections])
         distances = distances.reshape(len(detections), len(alive))
         # A track's gate widens while its pig is missing; one that was just seen has first claim.
-        staleness = [min(0.5, (stamp_ns - track.last_ns) / NANOSECONDS) for track in alive]
+        staleness = [min(0.5, track.age_s(stamp_ns)) for track in alive]
         pairs = linear_sum_assignment(np.where(distances < 1, distances + staleness, 2))
         matches = {int(d): alive[t] for d, t in zip(*pairs, strict=True) if distances[d, t] < 1}
 
@@ -79,7 +83,7 @@ class Tracker:
         for track in alive:
             track.missed = track.last_ns < stamp_ns
             brief = track.leaving or track.frames < 3
-            if brief and stamp_ns - track.last_ns > _LEFT_AFTER_S * NANOSECONDS:
+            if brief and track.age_s(stamp_ns) > _LEFT_AFTER_S:
                 ended.append(track)
         self.tracks = [track for track in alive if track not in ended]
         return [matches[index] for index in range(len(detections))], ended

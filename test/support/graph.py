@@ -120,7 +120,8 @@ class Graph:
 
     def pause(self, seconds):
         until = time.monotonic() + seconds
-        self.wait(lambda: time.monotonic() > until, "time to pass")
+        while (left_s := until - time.monotonic()) > 0:
+            self._executor.spin_once(left_s)
 
     def interrupt(self):
         """Ctrl-C. Returns the exit codes."""
