@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, starmap
 
 import cv2
@@ -66,7 +67,7 @@ class Window:
         matrix[:2, 2] = (self.x_m, self.y_m) - turn @ CENTRE
         return matrix
 
-    @property
+    @cached_property
     def nadir(self) -> Array:
         """The (column, row) straight under the camera."""
         return self.to_cells(np.zeros(3))

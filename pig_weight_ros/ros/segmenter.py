@@ -45,6 +45,7 @@ class SegmenterNode(StageNode):
         self.send(pigs_to_message(report, end_of_stream=False))
         if report.floor is None:
             self.diagnostics.problem(ERROR, explain_no_floor(gated.frame))
+        self._segmenter.look_ahead()
 
     def finish(self) -> None:
         self.send(pigs_to_message(self._segmenter.finish(), end_of_stream=True))

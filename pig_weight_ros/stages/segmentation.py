@@ -1,7 +1,7 @@
 """The segmenter stage: it alone opens and closes passages, and chooses the frames to measure."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pig_weight_ros.anatomy import Keypoint
 from pig_weight_ros.arrays import Array
@@ -31,6 +31,7 @@ class _Visit:
     choice: Choice
     provisional: Pig | None = None
     came_in: bool = False
+    early: list[Pig] = field(default_factory=list)  # goes with the next report, to be measured
 
 
 class Segmenter:
@@ -76,7 +77,18 @@ class Segmenter:
                 pigs += self._see(
                     track, Glimpse(track.last, frame, gated.verdict, floor, steady, given)
                 )
-        return self._report(pigs or self._look_ahead())
+        for visit in self._visits.values():
+            pigs, visit.early = pigs + visit.early, []
+        return self._report(pigs)
+
+    def look_ahead(self) -> None:
+        """Between frames, take one look at the best frames of a pig that is walking out. All at
+        once, when its passage closes, they would hold up the frames behind them."""
+        for track, visit in self._visits.items():
+            if track.leaving and visit.provisional and (glimpse := visit.choice.next_wanted()):
+                pig = visit.choice.look(self._outliner, glimpse)
+                visit.early = [pig] if pig and not pig.sighting.refusal else []
+                return
 
     def finish(self) -> Report[Pig]:
         """The stream has ended: close every passage."""
@@ -112,15 +124,6 @@ class Segmenter:
             return []
         visit.provisional = pig
         return [pig]
-
-    def _look_ahead(self) -> list[Pig]:
-        """Start on the best frames of a pig that is walking out, one look a frame. All at once,
-        when its passage closes, they would hold up the frames behind them."""
-        for track, visit in self._visits.items():
-            if track.leaving and visit.provisional and (glimpse := visit.choice.next_wanted()):
-                pig = visit.choice.look(self._outliner, glimpse)
-                return [pig] if pig and not pig.sighting.refusal else []
-        return []
 
     def _close(self, tracks: list[Track]) -> list[Pig]:
         pigs = []
