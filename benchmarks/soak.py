@@ -46,25 +46,23 @@ KILLS = tuple(f"{name} killed" for name in NODES)
 RESPAWN_S = 2.0
 
 
-def corruptions(messages, rng):
-    """Ten bad frames, to be sent among the good ones."""
-    for kind in range(10):
-        info, depth, color = map(copy.deepcopy, messages)
-        noise = rng.integers(0, 65536, len(depth.data) // 2, np.uint16)
-        spoil = [
-            (depth, "data", depth.data[:1000]),
-            (depth, "data", packed(noise)),
-            (depth, "data", packed(noise % 4000)),
-            (depth, "data", packed(noise * 0)),
-            (depth, "encoding", "jpeg"),
-            (depth, "width", 10**9),
-            (depth, "is_bigendian", 1),
-            (info, "k", np.full(9, np.nan)),
-            (color, "data", color.data[:10]),
-            (color, "encoding", ""),
-        ]
-        setattr(*spoil[kind])
-        yield info, depth, color
+def corrupted(messages, kind, rng):
+    info, depth, color = map(copy.deepcopy, messages)
+    noise = rng.integers(0, 65536, len(depth.data) // 2, np.uint16)
+    changes = [
+        (depth, "data", depth.data[:1000]),
+        (depth, "data", packed(noise)),
+        (depth, "data", packed(noise % 4000)),
+        (depth, "data", packed(noise * 0)),
+        (depth, "encoding", "jpeg"),
+        (depth, "width", 10**9),
+        (depth, "is_bigendian", 1),
+        (info, "k", np.full(9, np.nan)),
+        (color, "data", color.data[:10]),
+        (color, "encoding", ""),
+    ]
+    setattr(*changes[kind])
+    return info, depth, color
 
 
 class Soak:
@@ -86,12 +84,11 @@ class Soak:
 
     def lap(self, fault):
         start = self._rng.integers(60, len(self._frames) - 120)
-        bad = corruptions(self._messages[start], self._rng)
         for number, messages in enumerate(self._messages):
             if number == start:
                 self._inject(fault)
-            if fault == "corrupt frames" and number >= start and number % 3 == 0:
-                messages = next(bad, messages)
+            if fault == "corrupt frames" and number in range(start, start + 30, 3):
+                messages = corrupted(messages, (number - start) // 3, self._rng)
             self._send(messages, number)
         self._graph.wait(self._recovered, "the node to come back")
         self.faults.append(fault)
@@ -156,15 +153,16 @@ def report_records(soak, weights, expected_kg):
     totals = defaultdict(Counter)
     for lap, fault in enumerate(soak.faults):
         total = totals[fault or "none"]
-        total.update(laps=1, pigs=len(expected_kg), extra=len(found[lap][None]))
+        unplaced = found[lap][None]  # an `interrupted` record counts a pig, but does not show it
         for pig, kg in expected_kg.items():
-            kilograms = np.array(found[lap][pig])
+            kilograms = np.array(found[lap][pig] or (unplaced and [unplaced.pop()]))
             total.update(
                 missing=int(not len(kilograms)),
                 extra=max(0, len(kilograms) - 1),
                 refused=int(len(kilograms) > 0 and np.isnan(kilograms).all()),
                 off=int((np.abs(kilograms / kg - 1) > 0.05).sum()),
             )
+        total.update(laps=1, pigs=len(expected_kg), extra=len(unplaced))
     columns = ("laps", "pigs", "missing", "extra", "refused", "off")
     rows = [(fault, *(total[name] for name in columns)) for fault, total in totals.items()]
     print_table(("Fault", "Laps", "Pigs", "Missing", "Extra", "Refused", "Over 5% off"), rows)

@@ -6,11 +6,10 @@ from scipy.spatial import cKDTree
 
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.frame import to_millimetres
-from pig_weight_ros.camera.intrinsics import Intrinsics
+from pig_weight_ros.camera.intrinsics import WIDEST_SLOPE, Intrinsics
 from pig_weight_ros.errors import InputError
 
 _MIN_POINTS = 500
-_WIDEST_SLOPE = 3.0  # 72 degrees off the axis: wider than any depth camera
 _LARGEST_SIDE = 2048
 _LARGEST_METRES = 100
 # Rows give the optical x, y and z. Clouds come in an optical frame, as the RealSense Viewer
@@ -22,49 +21,44 @@ _CONVENTIONS = np.array(
 
 def cloud_to_depth(points: Array, lens: Intrinsics | None = None) -> tuple[Array, Intrinsics]:
     """Millimetres and their lens. Without `lens`, it is recovered from the points' spacing."""
-    points = points.astype(np.float32, copy=False)
+    # Each axis is one row from here on: NumPy is slow across rows of three.
+    axes = np.ascontiguousarray(points.T, np.float32)
     with np.errstate(all="ignore"):
-        reach = np.abs(points) @ np.ones(3, np.float32)
-        points = points[(reach > 0) & (reach < 1e6)]
-    if len(points) < _MIN_POINTS:
+        reach = np.abs(axes).sum(axis=0)
+        sound = np.flatnonzero((reach > 0) & (reach < 1e6))
+    if len(sound) < _MIN_POINTS:
         if lens is None:
-            raise InputError(f"a cloud of only {len(points)} points; check what the camera sees")
+            raise InputError(f"a cloud of only {len(sound)} points; check what the camera sees")
         return np.zeros((lens.height, lens.width), np.uint16), lens
-    points = _facing_forward(points)
-    slopes = points[:, :2] / points[:, 2:]
-    lens = lens or _recover_lens(slopes)
-    pixels = (
-        lens.project(points)
-        if lens.distortion
-        else slopes * (lens.fx, lens.fy) + (lens.cx, lens.cy)
-    )
-    nearest = np.rint(pixels)
-    inside = lens.contains(nearest)
-    columns, rows = nearest[inside].astype(np.int32).T
-    depth = np.full(lens.height * lens.width, np.inf, np.float32)
-    np.minimum.at(depth, rows * lens.width + columns, points[inside, 2])
-    depth_mm = to_millimetres(depth.reshape(lens.height, lens.width))
-    on_grid = np.abs(pixels - nearest)[::50].mean() < 0.1
+    x, y, z = axes = _to_optical(axes[:, sound[:: len(sound) // _MIN_POINTS]]) @ axes.take(sound, 1)
+    if not (seen := _in_sight(axes)).all():
+        x, y, z = axes.compress(seen, 1)
+    lens = lens or _recover_lens(np.c_[x / z, y / z])
+    u, v = lens.project_slopes(x / z, y / z)
+    columns, rows = np.rint(u), np.rint(v)
+    inside = (columns >= 0) & (columns < lens.width) & (rows >= 0) & (rows < lens.height)
+    depth = np.full(lens.height * lens.width + 1, np.inf, np.float32)  # the last takes the rest
+    np.minimum.at(depth, np.where(inside, rows * lens.width + columns, -1).astype(np.intp), z)
+    depth_mm = to_millimetres(depth[:-1].reshape(lens.height, lens.width))
+    on_grid = np.abs([u[::50] - columns[::50], v[::50] - rows[::50]]).mean() < 0.1
     return (depth_mm if on_grid else _close_gaps(depth_mm)), lens
 
 
-def _facing_forward(points: Array) -> Array:
-    """In metres and an optical frame, without the points that no camera could see."""
-    sample = points[:: len(points) // _MIN_POINTS]
-    if np.median(np.abs(sample).max(axis=1)) > _LARGEST_METRES:
-        points, sample = points / 1000, sample / 1000
-    shares = [_in_sight(sample @ axes.T).mean() for axes in _CONVENTIONS]
+def _to_optical(sample: Array) -> Array:
+    """The matrix that takes such points (3, n) to metres in an optical frame."""
+    millimetres = np.median(np.abs(sample).max(axis=0)) > _LARGEST_METRES
+    matrices = _CONVENTIONS / np.float32(1000 if millimetres else 1)
+    shares = [_in_sight(matrix @ sample).mean() for matrix in matrices]
     if max(shares) < 0.9:
         raise InputError(
             "the cloud is not in the camera's frame; export it with the camera at its origin"
         )
-    points = points @ _CONVENTIONS[np.argmax(shares)].T
-    return points[_in_sight(points)]
+    return matrices[np.argmax(shares)]
 
 
-def _in_sight(points: Array) -> Array:
-    x, y, z = points.T
-    return (z > 0.1) & (np.maximum(np.abs(x), np.abs(y)) < _WIDEST_SLOPE * z)
+def _in_sight(axes: Array) -> Array:
+    x, y, z = axes
+    return (z > 0.1) & (np.maximum(np.abs(x), np.abs(y)) < WIDEST_SLOPE * z)
 
 
 def _recover_lens(slopes: Array) -> Intrinsics:

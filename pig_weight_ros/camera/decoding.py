@@ -92,7 +92,7 @@ class Decoder:
                 f"the cloud's fields do not fit its points ({error}); check the driver"
             ) from error
         with np.errstate(all="ignore"):
-            return np.stack([fields[axis].ravel() for axis in "xyz"], axis=1).astype(np.float32)
+            return np.array([fields[axis].ravel() for axis in "xyz"], np.float32).T
 
     def _raw(self, image: Any, wanted: str | None) -> Array:
         check_size(image.width, image.height)

@@ -15,6 +15,7 @@ from pig_weight_ros.arrays import Array
 from pig_weight_ros.errors import InputError
 
 MAX_PIXELS = 4096 * 3072  # the largest image that a supported camera aligns its depth to
+WIDEST_SLOPE = 3.0  # 72 degrees off the axis: wider than any depth camera
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,23 @@ class Intrinsics:
         )
         return pixels.reshape(-1, 2)
 
+    def project_slopes(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The columns and rows of float32 x/z and y/z.
+
+        For whole images, where `project` is slow.
+        """
+        if not self.distortion:
+            return x * self.fx + self.cx, y * self.fy + self.cy
+        table, (left, top), pitch = _distortion_table(self)
+        # OpenCV takes at most 32767 places in a row.
+        places = (
+            np.resize((s - low) / pitch, (-(-s.size // 1024), 1024))
+            for s, low in ((x, left), (y, top))
+        )
+        pixels = cv2.remap(table, *places, cv2.INTER_LINEAR, borderValue=(-1e4, -1e4))
+        u, v = (axis.ravel()[: x.size].reshape(x.shape) for axis in cv2.split(pixels))
+        return u, v
+
     def contains(self, pixels: Array) -> Array:
         """Which of the pixels (..., 2) lie inside the image."""
         u, v = pixels[..., 0], pixels[..., 1]
@@ -129,3 +147,14 @@ def _rays(lens: Intrinsics) -> Array:
         rays[..., 1] = (rays[..., 1] - lens.cy) / lens.fy
     rays.flags.writeable = False
     return rays
+
+
+@lru_cache(maxsize=2)
+def _distortion_table(lens: Intrinsics) -> tuple[Array, list[float], float]:
+    """The pixels of a grid of slopes that covers the view; its corner and its pitch."""
+    slopes = np.clip(lens.rays[..., :2].reshape(-1, 2), -WIDEST_SLOPE, WIDEST_SLOPE)
+    pitch = float(np.ptp(slopes, axis=0).max()) / max(lens.width, lens.height)
+    left, top = corner = (slopes.min(axis=0) - 2 * pitch).tolist()
+    columns, rows = (np.ptp(slopes, axis=0) / pitch + 6).astype(int).tolist()
+    grid = np.array([[pitch, 0, left], [0, pitch, top], [0, 0, 1]])
+    return lens.project_grid(grid, (rows, columns)), corner, pitch

@@ -63,12 +63,15 @@ def register_color(
     """The colour that each depth pixel has; black where the colour camera does not see it."""
     if color_lens == depth_lens and math.dist(depth_to_color, IDENTITY) < 1e-6:
         return color_bgr
-    if color_lens.distortion:
-        color_bgr = cv2.remap(color_bgr, _undistortion(color_lens), None, cv2.INTER_LINEAR)
     rays, shift = _projection(depth_lens, color_lens, depth_to_color)
     nearness = np.float32(1000) / np.where(depth_mm > 0, depth_mm, np.uint16(_FAR_MM))
     u, v, w = (ray + offset * nearness for ray, offset in zip(rays, shift, strict=True))
-    return cv2.remap(color_bgr, u / w, v / w, cv2.INTER_NEAREST)
+    if not color_lens.distortion:
+        return cv2.remap(color_bgr, u / w, v / w, cv2.INTER_NEAREST)
+    pixels = cv2.remap(
+        _undistortion(color_lens), u / w, v / w, cv2.INTER_NEAREST, borderValue=(-1, -1)
+    )
+    return cv2.remap(color_bgr, pixels, None, cv2.INTER_NEAREST)
 
 
 def _matrix(pose: Sequence[float]) -> Array:
@@ -79,7 +82,9 @@ def _matrix(pose: Sequence[float]) -> Array:
 
 @lru_cache(maxsize=1)
 def _undistortion(lens: Intrinsics) -> Array:
-    return lens.project_grid(np.linalg.inv(lens.matrix), (lens.height, lens.width))
+    """For each pixel of the same lens without distortion, the nearest pixel with it."""
+    pixels = lens.project_grid(np.linalg.inv(lens.matrix), (lens.height, lens.width))
+    return cv2.convertMaps(pixels, None, cv2.CV_16SC2, nninterpolation=True)[0]
 
 
 @lru_cache(maxsize=1)
