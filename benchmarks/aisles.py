@@ -1,6 +1,7 @@
 """The simulated recordings that the speed benchmarks replay."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from support import messages
@@ -76,3 +77,9 @@ def write_compressed_bag(path, frames, coding):
 
     with on_every_core(encode, frames) as encoded:
         messages.write_bag(path, recorded(encoded))
+
+
+def write_cloud_bag(path, frames):
+    clouds = (messages.cloud(messages.points_of(frame), frame.stamp_ns) for frame in frames)
+    info = ("/depth/camera_info", messages.info(frames[0].intrinsics))
+    messages.write_bag(path, chain([info], (("/depth/points", cloud) for cloud in clouds)))

@@ -22,6 +22,18 @@ def real_data() -> Path:
     return folder
 
 
+def real_frame(path: Path):
+    """A depth file of one of the real sets, with that set's lens."""
+    from pig_weight_ros.camera import calibration
+    from pig_weight_ros.camera.frame import Frame
+    from pig_weight_ros.recordings.images import read_depth
+
+    lens = calibration.from_file(
+        real_data() / path.relative_to(real_data()).parts[0] / "camera.yaml"
+    )
+    return Frame(0, path.stem, read_depth(path), lens)
+
+
 def print_table(columns, rows) -> None:
     table = Table(*columns, box=box.MARKDOWN)
     for row in rows:

@@ -4,19 +4,17 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from common import print_table, real_data
+from common import print_table, real_data, real_frame
 
 import cv2
 import numpy as np
 
-from pig_weight_ros.camera import calibration
-from pig_weight_ros.camera.frame import Frame
 from pig_weight_ros.camera.intrinsics import Intrinsics
 from pig_weight_ros.drawing import annotate, instance_mask
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.recordings.bags import Bag
-from pig_weight_ros.recordings.images import read_depth, write_picture
+from pig_weight_ros.recordings.images import write_picture
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.sim.stills import draw_still
 
@@ -26,11 +24,6 @@ parser.add_argument("--pictures", type=Path, metavar="DIR", help="write a pictur
 parser.add_argument("--model", default="")
 ARGS = parser.parse_args()
 DATA, MODEL = real_data(), Model.load(ARGS.model)
-
-
-def load(path):
-    lens = calibration.from_file(DATA / path.relative_to(DATA).parts[0] / "camera.yaml")
-    return Frame(0, path.stem, read_depth(path), lens)
 
 
 def weigh(frame, pictures=None):
@@ -54,7 +47,7 @@ def turned(frame):
 
 
 def crate(pictures):
-    frames = [load(path) for path in sorted((DATA / "crate/depth").iterdir())]
+    frames = [real_frame(path) for path in sorted((DATA / "crate/depth").iterdir())]
     results = [weigh(frame, pictures) for frame in frames]
     single = [
         (frame, weighed(r)[0])
@@ -90,7 +83,7 @@ def crate(pictures):
 def sorter(pictures):
     found = []
     for path in sorted((DATA / "sorter/depth").iterdir()):
-        frame = load(path)
+        frame = real_frame(path)
         ((record, pig),) = weigh(frame, pictures)
         ours, theirs = (
             instance_mask(frame, [pig]) > 0,
@@ -113,8 +106,8 @@ def sorter(pictures):
 def others(pictures):
     office = Bag(DATA / "bags/realsense_viewer.bag", Settings().camera).frames(print, print)
     for name, results in (
-        ("pen", weigh(load(DATA / "pen/depth_m.csv"), pictures)),
-        ("lying_sow", weigh(load(DATA / "lying_sow/depth_mm.txt"), pictures)),
+        ("pen", weigh(real_frame(DATA / "pen/depth_m.csv"), pictures)),
+        ("lying_sow", weigh(real_frame(DATA / "lying_sow/depth_mm.txt"), pictures)),
         ("office", list(Pipeline(Settings(), MODEL).run(office))),
     ):
         yield name, "records", ", ".join(record.summary for record, _ in results) or "none"

@@ -86,6 +86,7 @@ def by_size(folder, start_up_s):
         "raw": write_bag,
         "PNG and JPEG": lambda path, frames: aisles.write_compressed_bag(path, frames, "png"),
         "RVL and JPEG": lambda path, frames: aisles.write_compressed_bag(path, frames, "rvl"),
+        "PointCloud2": aisles.write_cloud_bag,
     }
     rows = []
     for width, height in ((640, 480), (848, 480), (1280, 720)):

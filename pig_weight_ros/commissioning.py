@@ -12,6 +12,7 @@ from pig_weight_ros.camera.intrinsics import Intrinsics
 from pig_weight_ros.camera.steady_floor import SteadyFloor
 from pig_weight_ros.drawing import label, shade_depth
 from pig_weight_ros.settings import Settings
+from pig_weight_ros.spread import MAD_TO_SD
 from pig_weight_ros.stages.health import BLIND_SHARE
 
 HEIGHT_RANGE_M = (1.5, 3.1)  # what the networks were trained on
@@ -62,7 +63,7 @@ def check_camera(
         on_floor = np.abs(heights) < _FLOOR_BAND_M
         picture[on_floor] = 0.6 * picture[on_floor] + (10, 90, 10)
         noise_m = (
-            1.4826 * float(np.median(np.abs(heights[on_floor])))
+            MAD_TO_SD * float(np.median(np.abs(heights[on_floor])))
             if on_floor.any()
             else _FLOOR_BAND_M
         )
@@ -85,9 +86,7 @@ def largest_pig_kg(lens: Intrinsics, floor: Floor, axis: int) -> float:
         lens.rays[lens.height // 2, [0, -1]] if axis == 0 else lens.rays[[0, -1], lens.width // 2]
     )
     x, y, z = floor.rotation @ ends.T
-    span = float(
-        np.hypot(*np.diff([x, y] / np.maximum(-z, 0.3)))[0]
-    )  # for each metre below the camera
+    span = float(np.hypot(*np.diff([x, y] / np.maximum(-z, 0.3)))[0])  # at 1 m below the camera
     # A pig of scale s needs s x _ROOM_M, and has span x (height - s x _BACK_M).
     return 100 * (span * floor.camera_height_m / (_ROOM_M + span * _BACK_M)) ** 3
 

@@ -15,8 +15,8 @@ Every node takes these as ROS parameters: `params_file:=FILE` for the launch fil
 and single values with `--set NAME=VALUE`. `config/pig_weight.yaml` lists the defaults; copy it and
 keep what you change. A value outside its range is refused, with its name.
 
-An active node keeps its settings. To change one without a restart, take the node through
-`deactivate` and `cleanup`, set it, then `configure` and `activate`.
+An active node takes a new `model` at once. To change another setting without a restart, take the
+node through `deactivate` and `cleanup`, set it, then `configure` and `activate`.
 
 `make reference` writes this page from `pig_weight_ros/settings.py`.
 

@@ -19,6 +19,7 @@ from support.scenes import (
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.settings import Settings
 from pig_weight_ros.sim.scene import Mount
+from pig_weight_ros.stages import choice, features
 
 PAIR = (60, 85)
 
@@ -123,3 +124,27 @@ def test_colour_is_optional():
     assert weights(replace(f, color_bgr=None) for f in walk()) == pytest.approx(
         walk_weights(), rel=0.005
     )
+
+
+def test_looking_ahead_changes_no_record_and_leaves_no_work_for_the_closing(monkeypatch):
+    expected, work = [record.as_dict() for record in weigh(walk())], []
+    for module, name in ((choice, "sight_pig"), (features, "measure_back")):
+        slow = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *args, slow=slow: work.append(1) or slow(*args))
+    pipeline, records = Pipeline(Settings(), model()), []
+    for frame in walk():
+        work.clear()
+        pigs = pipeline.segmenter.process(pipeline.gate.judge(frame))
+        records += pipeline.estimator.process(pipeline.measurer.process(pigs))
+        pipeline.segmenter.look_ahead()
+        assert len(work) <= 3
+    assert [record.as_dict() for record in records if record.passage.closed] == expected
+    assert [record.passage.closed for record in records].count(False) == len(expected)
+
+
+@pytest.mark.parametrize("step_s", [-0.101, -0.45])
+def test_a_clock_that_is_stepped_back_a_little_counts_no_pig_twice(step_s):
+    stamps = [frame.stamp_ns for frame in walk()]
+    middle = stamps.index(weigh(walk())[0].stamp_ns)
+    frames = [*walk()[:middle], *later(walk()[middle:], step_s)]
+    assert weights(frames) == pytest.approx(walk_weights(), rel=0.01)

@@ -21,9 +21,7 @@ from pig_weight_ros.camera.intrinsics import Intrinsics
 
 SHAPE = (96, 192)
 CELLS_PER_TRUNK = 100
-CENTRE = np.array(
-    [78.0, 47.5]
-)  # (column, row) of mid-trunk; the head needs more room than the tail
+CENTRE = np.array([78.0, 47.5])  # (column, row) of mid-trunk; the head needs more room
 _FLANK_DROP = 0.16  # of the trunk's length, from the spine down to the widest level
 
 

@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     from pig_weight_ros.learning.calibration import fit_calibration, screen
     from pig_weight_ros.learning.evaluation import CALIBRATED, evaluate
     from pig_weight_ros.learning.report import write_report
-    from pig_weight_ros.models.calibration import Z_90
     from pig_weight_ros.models.folder import Model, check_new_folder
+    from pig_weight_ros.spread import Z_90
 
     check_new_folder(args.out)
     base = Model.load(args.model)

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 
-from pig_weight_ros.cli.inputs import Inputs, add_input_arguments, settings_of
+from pig_weight_ros.cli.inputs import Inputs, add_input_arguments
 from pig_weight_ros.cli.run import needing_ros
+from pig_weight_ros.cli.settings_options import settings_of
 from pig_weight_ros.cli.terminal import between
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.presets import PRESETS
@@ -45,8 +46,6 @@ def run(args: argparse.Namespace) -> int:
         Path.resolve, args.inputs
     ):
         raise InputError(f"--picture {args.picture} must be a .png or .jpg that is not an input")
-    if args.camera:
-        args.set.append(f"camera.preset={args.camera}")
     settings, faulty = settings_of(args), False
     if args.inputs:
         inputs = Inputs(args, settings)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pig_weight_ros.cli.inputs import Inputs, add_input_arguments, settings_of
+from pig_weight_ros.cli.inputs import Inputs, add_input_arguments
 from pig_weight_ros.cli.scale_weights import add_table_arguments, load_weighings, say
+from pig_weight_ros.cli.settings_options import settings_of
 from pig_weight_ros.cli.terminal import between, progress_bar
 from pig_weight_ros.errors import InputError
 

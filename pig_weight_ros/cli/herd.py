@@ -6,6 +6,7 @@ import sys
 from datetime import date
 from pathlib import Path
 
+from pig_weight_ros.cli.settings_options import add_settings_arguments, settings_of
 from pig_weight_ros.cli.terminal import between
 
 _PURPOSES = {
@@ -24,14 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION", dest="action")
     adders = {}
     for name, purpose in _PURPOSES.items():
-        add = adders[name] = actions.add_parser(
-            name, help=purpose, description=purpose
-        ).add_argument
+        action = actions.add_parser(name, help=purpose, description=purpose)
+        add = adders[name] = action.add_argument
         add("--db", type=Path, help="the herd database, if not the recorder's default")
-        add(
-            "--params-file", type=Path, metavar="FILE", help="settings, such as the shipping window"
-        )
-        add("--set", action="append", default=[], metavar="NAME=VALUE", help="one setting")
+        add_settings_arguments(action)
         if name not in ("import", "serve"):
             add("--pen", help="only this pen")
         if name not in ("export", "serve"):
@@ -68,12 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from pig_weight_ros.cli import herd_actions
     from pig_weight_ros.herd.database import database_path
-    from pig_weight_ros.settings import Settings, read_params_file
 
-    settings = Settings.from_values(
-        (read_params_file(args.params_file) if args.params_file else {})
-        | dict(assignment.partition("=")[::2] for assignment in args.set)
-    ).herd
+    settings = settings_of(args).herd
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # names are not all ASCII, though a locale may be
     herd_actions.ACTIONS[args.action](args, database_path(args.db or settings.db), settings)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pig_weight_ros.cli.settings_options import add_settings_arguments
 from pig_weight_ros.cli.terminal import between
 
 if TYPE_CHECKING:
@@ -32,29 +33,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, count: str = "+") -> No
         help="aligned colour pictures, named like the depth files",
     )
     add("--depth-topic", metavar="TOPIC", help="where there are several")
-    add("--params-file", type=Path, metavar="FILE", help="settings, as in config/pig_weight.yaml")
-    add(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="one setting; see docs/parameters.md",
-    )
-
-
-def settings_of(args: argparse.Namespace) -> Settings:
-    from pig_weight_ros.settings import Settings, read_params_file
-
-    options = {
-        "camera.calibration_file": args.camera_info,
-        "camera.depth_topic": args.depth_topic,
-        "model": getattr(args, "model", None),
-    }
-    return Settings.from_values(
-        (read_params_file(args.params_file) if args.params_file else {})
-        | dict(assignment.partition("=")[::2] for assignment in args.set)
-        | {name: str(value) for name, value in options.items() if value}
-    )
+    add_settings_arguments(parser)
 
 
 class Inputs:

@@ -42,9 +42,8 @@ def main(argv: list[str] | None = None) -> int:
     except InputError as error:
         print(f"pig-weight: {error}", file=sys.stderr)
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the exit flush fails too
+        # Or the flush at exit fails too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         print(f"pig-weight: {error.filename}: {error.strerror}; check the path", file=sys.stderr)
     except ImportError as error:

@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any
 
 from pig_weight_ros.cli.herd_keeping import keeping
-from pig_weight_ros.cli.inputs import Inputs, settings_of
+from pig_weight_ros.cli.inputs import Inputs
 from pig_weight_ros.cli.record_table import print_records
+from pig_weight_ros.cli.settings_options import settings_of
 from pig_weight_ros.cli.source_weighing import Event, SourceWeighing
 from pig_weight_ros.cli.terminal import progress_bar
 from pig_weight_ros.cores import on_every_core

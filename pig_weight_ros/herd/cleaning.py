@@ -3,7 +3,7 @@
 import numpy as np
 
 from pig_weight_ros.arrays import Array
-from pig_weight_ros.herd.series import MAD_TO_SD
+from pig_weight_ros.spread import MAD_TO_SD
 
 _TOLERANCE = 0.12  # of the weight; a day's gut fill is about 3%, and one estimate's error 4%
 _CURVATURE_KG_PER_DAY = 0.4  # more is allowed where weighings are far apart

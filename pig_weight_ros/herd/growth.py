@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pig_weight_ros.herd.series import MAD_TO_SD, Series
+from pig_weight_ros.herd.series import Series
+from pig_weight_ros.spread import MAD_TO_SD
 
 _MATURE_KG = 250.0
 _TYPICAL_RATE = 0.9 * math.e / _MATURE_KG  # a day; gain then peaks at 0.9 kg a day

@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any
 
 from pig_weight_ros.herd.database import Database, reading
+from pig_weight_ros.spread import MAD_TO_SD
 
 # The reading matched to the passage, or else the animal's imported weights of that day.
 _SCALE_KG = """coalesce(p.scale_kg, (
@@ -61,5 +62,5 @@ def drift(db: Database, pen: str, model_id: str, last_day: int) -> Drift | None:
     if not errors:
         return None
     centre = median(errors)
-    spread = 1.4826 * median(abs(error - centre) for error in errors)
+    spread = MAD_TO_SD * median(abs(error - centre) for error in errors)
     return Drift(centre, 1.25 * spread / math.sqrt(len(errors)), len(errors))

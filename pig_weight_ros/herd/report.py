@@ -13,9 +13,9 @@ from pig_weight_ros.herd.database import Database, iso_day
 from pig_weight_ros.herd.feed import FeedPlan
 from pig_weight_ros.herd.growth import Growth
 from pig_weight_ros.settings import HerdSettings
+from pig_weight_ros.spread import Z_90
 
 Fields = dict[str, Any]
-_Z_90 = NormalDist().inv_cdf(0.95)
 _EMPTIED_AFTER_DAYS = 21  # behind the rest of the herd
 
 
@@ -104,7 +104,7 @@ class Report:
 
     def _growth_fields(self, growth: Growth | None) -> Fields:
         assert growth
-        gain, margin = growth.gain_kg_per_day, _Z_90 * (growth.gain_sd or 0)
+        gain, margin = growth.gain_kg_per_day, Z_90 * (growth.gain_sd or 0)
         ready = growth.day_reaching(self._settings.ship_min_kg)
         over = growth.day_reaching(self._settings.ship_max_kg)
         advice = self.feed.advice(growth.weight_kg)

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from pig_weight_ros.arrays import Array
+from pig_weight_ros.spread import MAD_TO_SD
 
-MAD_TO_SD = 1.4826
 _HISTORY_DAYS = 365
 _BRIDGE_DAYS = 14
 _ASSUMED_NOISE, _LEAST_NOISE = 0.02, 0.004  # shares of the weight

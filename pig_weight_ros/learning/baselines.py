@@ -12,8 +12,8 @@ from pig_weight_ros.anatomy import PAPER_FEATURES
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.learning.animals import Weighing
 from pig_weight_ros.learning.calibration import fit_calibration
-from pig_weight_ros.models.calibration import Z_90
 from pig_weight_ros.models.manifest import Prior
+from pig_weight_ros.spread import Z_90
 
 Method = Callable[[list[Weighing], list[Weighing]], Array]  # (n, 3): estimate, low and high in kg
 BODY = ("length_m", "shoulder_width_m", "height_m")  # as in the fusion paper's equations 6 and 7

@@ -15,8 +15,9 @@ from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.errors import InputError
 from pig_weight_ros.learning.animals import Weighing
-from pig_weight_ros.models.calibration import Z_90, Calibration, Terms, same_mount, shape
+from pig_weight_ros.models.calibration import Calibration, Terms, same_mount, shape
 from pig_weight_ros.models.manifest import Prior
+from pig_weight_ros.spread import MAD_TO_SD, Z_90
 
 SHAPES = ("length_m", "height_m", "shoulder_width_m", "belly_width_m", "hip_width_m")
 CONFORMAL_FROM = 19  # animals; with fewer, a 90% quantile is little more than the largest error
@@ -66,7 +67,7 @@ def screen(weighings: list[Weighing], prior: Prior) -> tuple[list[Weighing], lis
         )
     # With only two, the one nearer to the prior is the likelier.
     centre = np.median(gaps[believable]) if believable.sum() > 2 else min(gaps[believable], key=abs)
-    scatter = 1.4826 * np.median(np.abs(gaps[believable] - centre))
+    scatter = MAD_TO_SD * np.median(np.abs(gaps[believable] - centre))
     sound = believable & (np.abs(gaps - centre) < max(0.2, 4 * scatter))
     suspects = [
         Suspect(w, math.exp(log + centre))

@@ -11,7 +11,7 @@ from pig_weight_ros.learning.simulated_herd import Herd, measure_herd
 from pig_weight_ros.models.manifest import Prior
 from pig_weight_ros.sim.build import WEIGHT_RANGE_KG
 
-FEATURES = ("projection_area_m2", "height_m", "length_m")
+_TERMS = ("projection_area_m2", "height_m", "length_m")
 # Length, height and widths leave 5.3% of real pigs' weight unexplained (601 tape-measured pigs).
 # A breed and a camera that the model has never met are allowed another 4%. The simulator's own
 # residual is smaller than either, and says nothing about barns.
@@ -28,7 +28,7 @@ def fit_prior(model_folder: Path, pigs: int, seed: int, progress: Progress) -> t
         raise InputError(
             f"the segmenter measured only {len(measured)} of {pigs} pigs; train it for longer"
         )
-    design = np.log([[np.e, *(features[name] for name in FEATURES)] for _, features in measured])
+    design = np.log([[np.e, *(features[name] for name in _TERMS)] for _, features in measured])
     target = np.log([weight for weight, _ in measured])
     fit = least_squares(
         lambda c: design @ c - target, np.zeros(design.shape[1]), loss="huber", f_scale=0.06
@@ -36,7 +36,7 @@ def fit_prior(model_folder: Path, pigs: int, seed: int, progress: Progress) -> t
     intercept, *exponents = fit.x.round(4).tolist()
     prior = Prior(
         intercept=intercept,
-        exponents=dict(zip(FEATURES, exponents, strict=True)),
+        exponents=dict(zip(_TERMS, exponents, strict=True)),
         log_sd=UNCALIBRATED_LOG_SD,
         weight_range_kg=WEIGHT_RANGE_KG,
     )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from statistics import NormalDist
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -11,7 +10,6 @@ from pig_weight_ros.anatomy import FEATURES
 from pig_weight_ros.arrays import Array
 from pig_weight_ros.camera.floor import Floor
 
-Z_90 = NormalDist().inv_cdf(0.95)
 _SAME_MOUNT_M, _SAME_MOUNT_DEG = 0.05, 3.0
 
 

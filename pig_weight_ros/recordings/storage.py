@@ -49,13 +49,7 @@ class Stored:
 def read_storage(path: Path) -> Iterator[Stored]:
     """Raises `InputError` where the file breaks off, after everything before that point."""
     name = path.name.lower().removesuffix(".zstd")
-    read = (
-        _read_ros1
-        if name.endswith(".bag")
-        else _read_mcap
-        if name.endswith(".mcap")
-        else _read_sqlite
-    )
+    read = {"bag": _read_ros1, "mcap": _read_mcap, "db3": _read_sqlite}[name.rpartition(".")[2]]
     count = 0
     try:
         for count, stored in enumerate(read(path), 1):  # noqa: B007

@@ -25,9 +25,7 @@ FRAME_ID = "camera_optical_frame"
 _IN_FLIGHT = 8  # more than the gate holds back while it waits for colour
 _STALL_S = 5.0
 _START_S = 30.0
-_LONGEST_PAUSE_S = (
-    1.0  # under the gate's patience, so that a gap in the bag does not end the stream
-)
+_LONGEST_PAUSE_S = 1.0  # under the gate's patience, so that a gap does not end the stream
 
 
 class BagPlayer(Node):

@@ -17,8 +17,7 @@ BACK_CLOUD = "view/back"
 MARKERS = "view/markers"
 DIAGNOSTICS = "/diagnostics"
 
-# Reliable: best effort loses most images. Each node empties this into its own bounded inbox at
-# once.
+# Reliable: best effort loses most images. Each node empties this into its own inbox at once.
 STREAM_QOS = QoSProfile(depth=30)
 # A restarted recorder catches up from this history; an actuator subscribes volatile and does not.
 WEIGHTS_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -10,16 +10,14 @@ from pig_weight_ros.sim.scene import Mount, View
 from pig_weight_ros.sim.sensor import blobs
 
 HAZARDS = (
-    *(
-        "rails",
-        "dark_band",
-        "bands",
-        "flies",
-        "false_patches",
-        "wet_floor",
-        "darkness",
-        "dropped_frames",
-    ),
+    "rails",
+    "dark_band",
+    "bands",
+    "flies",
+    "false_patches",
+    "wet_floor",
+    "darkness",
+    "dropped_frames",
     *INTRUDERS,
 )
 

@@ -10,6 +10,7 @@ from pig_weight_ros.sim.build import Build
 
 TICK_S = 1 / 30
 _SQUEEZE_M = 0.01  # flanks that touch give a little
+_STAGE_M = 25.0  # a pig farther from the view is not moved, so time grows only with the herd
 _TURN_RAD_S = 1.3
 
 
@@ -38,6 +39,7 @@ class Walker:
     rhythm: Array  # (3, 2): the angular speed and phase of its sway, head turn and head lift
     path: list[Array] = field(default_factory=list)
     stances: list[Stance] = field(default_factory=list)
+    first_tick: int = 0
     stopped_s: float = 0.0
     turned_rad: float = 0.0
 
@@ -48,10 +50,10 @@ class Walker:
     @property
     def nearest_s(self) -> float:
         """When it is nearest to the middle of the aisle's length."""
-        return float(np.abs(np.array(self.path)[:, 0]).argmin() * TICK_S)
+        return float((self.first_tick + np.abs(np.array(self.path)[:, 0]).argmin()) * TICK_S)
 
     def state(self, time_s: float) -> Array:
-        tick, part = divmod(min(time_s / TICK_S, len(self.path) - 1.001), 1)
+        tick, part = divmod(self._tick(time_s), 1)
         return (1 - part) * self.path[int(tick)] + part * self.path[int(tick) + 1]
 
     def waves(self, time_s: float) -> Array:
@@ -63,7 +65,7 @@ class Walker:
         phase = 2 * np.pi * walked / (0.8 * self.plan.build.trunk_length_m)
         pose = replace(
             self.rest,
-            stance=self.stances[min(int(time_s / TICK_S), len(self.stances) - 1)],
+            stance=self.stances[int(self._tick(time_s))],
             bend=bend,
             head_turn=0.6 * bend + 0.3 * self.plan.restless * turn,
             head_lift=float(np.clip(self.rest.head_lift + 0.3 * lift, -1.15, 0.25)),
@@ -72,6 +74,9 @@ class Walker:
             stride=0.15,
         )
         return pose_body(self.plan.build, pose).placed(x, y, heading)
+
+    def _tick(self, time_s: float) -> float:
+        return min(max(0, time_s / TICK_S - self.first_tick), len(self.path) - 1.001)
 
 
 def walk(
@@ -82,29 +87,26 @@ def walk(
         Walker(plan, draw_pose(rng), rng.uniform((1, 0), (3, 2 * np.pi), (3, 2))) for plan in plans
     ]
     discs = [pose_body(plan.build, Pose(head_lift=-0.1)).discs for plan in plans]
-    states = np.array(
-        [
-            (
-                -np.sign(p.speed_m_s) * (reach_m + p.behind_m),
-                p.lane_m,
-                np.pi * (p.speed_m_s < 0),
-                0,
-                0,
-            )
-            for p in plans
-        ]
-    )
-    longest_s = (
-        max(p.stop_s + 3 * (2 * reach_m + p.behind_m) / abs(p.speed_m_s) for p in plans) + 10
-    )
-    for tick in range(int(longest_s / TICK_S)):
-        for walker, state in zip(walkers, states, strict=True):
-            _step(walker, state, tick * TICK_S, states)
-        _push_apart(walkers, discs, states, width_m)
-        for walker, state in zip(walkers, states, strict=True):
-            walker.path.append(state.copy())
-        if (states[:, 0] * np.cos(states[:, 2]) > reach_m).all():
+    states = np.zeros((len(plans), 5))
+    for walker, state in zip(walkers, states, strict=True):
+        plan, pace_m = walker.plan, abs(walker.plan.speed_m_s) * TICK_S
+        walker.first_tick = int(max(0, plan.behind_m - _STAGE_M) / pace_m)
+        away_m = reach_m + plan.behind_m - walker.first_tick * pace_m
+        state[:3] = -np.sign(plan.speed_m_s) * away_m, plan.lane_m, np.pi * (plan.speed_m_s < 0)
+    first_ticks = np.array([walker.first_tick for walker in walkers])
+    longest_s = max(p.stop_s + 3 * (2 * reach_m + p.behind_m) / abs(p.speed_m_s) for p in plans)
+    for tick in range(int((longest_s + 10) / TICK_S)):
+        past_m = states[:, 0] * np.cos(states[:, 2]) - reach_m
+        if tick and (past_m > 0).all():
             break
+        moving = np.flatnonzero((first_ticks <= tick) & (past_m < _STAGE_M)).tolist()
+        for i in moving:
+            _step(walkers[i], states[i], tick * TICK_S, states)
+        _push_apart(
+            [i for i in moving if walkers[i].stances[-1] != "mounting"], discs, states, width_m
+        )
+        for i in moving:
+            walkers[i].path.append(states[i].copy())
     return walkers
 
 
@@ -136,13 +138,12 @@ def _step(walker: Walker, state: Array, time_s: float, states: Array) -> None:
     walker.stances.append(stance)
 
 
-def _push_apart(walkers: list[Walker], discs: list[Array], states: Array, width_m: float) -> None:
+def _push_apart(upright: list[int], discs: list[Array], states: Array, width_m: float) -> None:
     def placed(i: int) -> Array:
         return states[i, :2] + np.outer(
             discs[i][:, 0], (np.cos(states[i, 2]), np.sin(states[i, 2]))
         )
 
-    upright = [i for i, walker in enumerate(walkers) if walker.stances[-1] != "mounting"]
     near = [
         (i, j) for i in upright for j in upright if i < j and abs(states[i, 0] - states[j, 0]) < 2.2
     ]

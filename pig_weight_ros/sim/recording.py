@@ -52,7 +52,7 @@ class Recording:
         sight = np.abs(corners[..., 0] / corners[..., 2]).max() * (shoot.mount.height_m - 0.3)
         self._reach_m = min(sight, 3.2) + max(plan.build.trunk_length_m for plan in plans)
         self.walkers = walk(rng, plans, self._reach_m, width)
-        self.duration_s = len(self.walkers[0].path) * TICK_S
+        self.duration_s = max(w.first_tick + len(w.path) for w in self.walkers) * TICK_S
 
         tallest = max(plan.build.height_m for plan in plans)
         edge = np.array([6, width / 2])

@@ -11,8 +11,8 @@ import numpy as np
 from pig_weight_ros.anatomy import NETWORK_RATIO
 from pig_weight_ros.camera.floor import Floor
 from pig_weight_ros.camera.frame import NANOSECONDS
-from pig_weight_ros.models.calibration import Z_90
 from pig_weight_ros.models.folder import Model
+from pig_weight_ros.spread import Z_90
 from pig_weight_ros.stages.refusals import Refusal
 from pig_weight_ros.stages.reports import Back, Passage
 from pig_weight_ros.stages.weigher import correct

@@ -61,6 +61,7 @@ def test_rays_project_back_onto_their_pixels(lens):
     pixels = np.array([(0, 0), (319, 239), (100, 30)])
     rays = lens.rays[pixels[:, 1], pixels[:, 0]]
     assert lens.project(2 * rays) == pytest.approx(pixels, abs=0.1)
+    assert np.c_[lens.project_slopes(*rays.T[:2])] == pytest.approx(pixels, abs=0.1)
     assert lens.project_grid(np.diag([0.1, 0.1, 1]), (3, 4))[2, 3] == pytest.approx(
         lens.project(np.array([(0.3, 0.2, 1)]))[0], abs=0.01
     )

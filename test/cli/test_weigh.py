@@ -4,6 +4,7 @@ import sys
 
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
 from support.scenes import (
     baseline,
@@ -16,7 +17,9 @@ from support.scenes import (
     write_calibration,
 )
 
+from pig_weight_ros import cores
 from pig_weight_ros.models.folder import SHIPPED
+from pig_weight_ros.models.network import CPU
 
 
 @pytest.fixture
@@ -175,3 +178,40 @@ def test_weighing_imports_neither_ros_nor_torch_and_help_imports_no_numpy(folder
 
     assert imported("weigh", folder, *lens) & {"rclpy", "torch", "onnxruntime"} == {"onnxruntime"}
     assert "numpy" not in imported("--help")
+
+
+def test_many_inputs_give_the_same_output_on_one_core_and_on_several(
+    cli, folder, lens, walk_bag, tmp_path, monkeypatch
+):
+    (tmp_path / "broken.mcap").write_bytes(b"no bag")
+    (folder / "torn.png").write_bytes(b"\x89PNG")
+    results = []
+    for count in (1, 3):
+        monkeypatch.setattr(cores, "core_count", lambda count=count: count)
+        inputs = (walk_bag, tmp_path / "broken.mcap", folder)
+        results.append(cli("weigh", *inputs, *lens, "--json", "--masks", tmp_path / str(count)))
+    code, out, errors = results[1]
+    assert results[0] == results[1] and code == 1 and len(errors) == 2
+    assert [row["weight_kg"] for row in json_lines(out)] == [*walk_weights(), baseline()[1]]
+    assert (tmp_path / "3/[b]pig.png").read_bytes() == (tmp_path / "1/[b]pig.png").read_bytes()
+
+
+def test_the_provider_serves_the_networks_or_is_refused(cli, folder, lens, monkeypatch):
+    def weigh(provider):
+        return cli("weigh", folder, *lens, "--json", "--set", f"provider={provider}")
+
+    assert json_lines(weigh("CPUExecutionProvider")[1])[0]["weight_kg"] == baseline()[1]
+    code, out, (error,) = weigh("abacus")
+    assert (code, out) == (1, "") and "abacus" in error and "CPUExecutionProvider" in error
+
+    # As with a GPU whose drivers are missing: it is listed, and the session comes up without it.
+    asked, start = [], onnxruntime.InferenceSession
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["AbacusExecutionProvider"])
+    monkeypatch.setattr(
+        onnxruntime,
+        "InferenceSession",
+        lambda path, options, providers: asked.extend(providers) or start(path, options, [CPU]),
+    )
+    code, out, (error,) = weigh("abacus")
+    assert (code, out) == (1, "") and "did not start" in error
+    assert asked == ["AbacusExecutionProvider", CPU]

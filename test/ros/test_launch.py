@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from support.readme import ROOT, blocks
 from support.scenes import baseline, later, repeated, walk, walk_weights
 
 from pig_weight_ros.ros.localhost import executable
@@ -61,3 +62,14 @@ def test_a_node_outside_the_virtual_environment_names_the_interpreter_and_the_cu
     )
     (line,) = result.stderr.splitlines()
     assert result.returncode == 1 and sys.executable in line and "virtual environment" in line
+
+
+@needs_launch
+def test_the_readmes_commands_show_a_realsenses_weights(graph):
+    activate, start, echo = blocks()[1]
+    for name, command in (("launch", start), ("echo", f"{echo} --no-daemon")):
+        graph.spawn(name, ["bash", "-c", f"cd {ROOT} && {activate} && exec {command}"])
+        graph.wait(lambda: "gate]: ready" in graph.log, "the nodes")
+    graph.wait(lambda: graph.node.count_subscribers("/weights") == 3, "the recorder and the echo")
+    graph.send(walk(), paced=False, prefix="/camera/camera/", depth="depth/image_rect_raw")
+    graph.wait(lambda: graph.log.count("status: weighed") == 2, "both pigs")

@@ -7,6 +7,7 @@ from support.scenes import build, json_lines, recording
 from pig_weight_ros.sim.body import Pose, pose_body
 from pig_weight_ros.sim.build import TOP, draw_shape
 from pig_weight_ros.sim.mesh import box, ellipsoid, loft
+from pig_weight_ros.sim.motion import TICK_S, Plan, walk
 
 
 def test_closed_meshes_have_their_volume():
@@ -83,3 +84,12 @@ def test_simulate_overwrites_nothing_and_names_its_choices(cli, tmp_path):
     code, _, (error,) = cli("simulate", tmp_path)
     assert code == 1 and "exists already" in error
     assert "single_file" in cli("simulate", tmp_path / "new", "--traffic", "flying")[2][0]
+
+
+def test_pigs_that_start_far_away_arrive_in_their_turn():
+    plans = [Plan(build(), 1.0, behind_m=behind) for behind in (0, 40, 100)]
+    walkers = walk(np.random.default_rng(0), plans, 3.0, 1.0)
+    assert [walker.nearest_s for walker in walkers] == pytest.approx([3, 43, 103], abs=0.3)
+    assert all(abs(walker.state(walker.nearest_s)[0]) < 0.05 for walker in walkers)
+    assert walkers[0].state(103)[0] > 20 and walkers[2].state(0)[0] < -20
+    assert max(len(walker.path) for walker in walkers) < 60 / TICK_S
