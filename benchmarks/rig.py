@@ -51,5 +51,5 @@ def cpu_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def megabytes(pid, field="VmRSS"):
+def megabytes(pid, field):
     return int(Path(f"/proc/{pid}/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024

@@ -92,7 +92,7 @@ class Soak:
             self._send(messages, number)
         self._graph.wait(self._recovered, "the node to come back")
         self.faults.append(fault)
-        self.memory.append([rig.megabytes(self._pid(name)) for name in NODES])
+        self.memory.append([rig.megabytes(self._pid(name), "RssAnon") for name in NODES])
 
     def place(self, record):
         """The lap, and the pig if the record shows where it was."""
@@ -169,6 +169,7 @@ def report_records(soak, weights, expected_kg):
 
 
 def report_memory(soak):
+    """Without the libraries' shared pages, which the kernel may drop at any time."""
     tenth = max(1, len(soak.memory) // 10)
     early, late = (
         np.mean(laps[:tenth], 0) for laps in (soak.memory[3 * tenth :], soak.memory[::-1])
