@@ -1,6 +1,7 @@
 """Animals with a scale weight: the unit of all fitting, splitting and scoring."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Weighing:
     def weighed(self) -> list[Row]:
         return [record for record in self.records if record.get("weight_kg")]
 
-    @property
+    @cached_property
     def features(self) -> dict[str, float]:
         """Averaged over its weighed passages."""
         rows = [record["features"] for record in self.weighed]

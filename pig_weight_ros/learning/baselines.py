@@ -1,6 +1,7 @@
 """The papers' simple models, and ours, each as a function from training to test weighings."""
 
 import math
+import warnings
 from collections.abc import Callable
 from itertools import combinations_with_replacement
 
@@ -40,7 +41,9 @@ def rbf(
 ) -> Array:
     """The point-cloud paper's baseline: Gaussian units at k-means centres, and a linear output."""
     known, unknown = _standardised(train, test, names)
-    centres, _ = kmeans2(known, max(1, min(30, len(known) // 8)), minit="points", seed=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a centre that has lost its points still serves as a unit
+        centres, _ = kmeans2(known, max(1, min(30, len(known) // 8)), minit="points", seed=0)
     width = 2 * len(names)
     units = (np.exp(-cdist(x, centres, "sqeuclidean") / (2 * width)) for x in (known, unknown))
     return _least_squares(next(units), next(units), train, 1e-3)
