@@ -60,6 +60,9 @@ def run_executable(name: str) -> int:
     except InputError as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 1
+    finally:
+        # Python drops our handler as it exits, and a late Ctrl-C would then look like a crash.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager

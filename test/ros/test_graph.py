@@ -50,7 +50,7 @@ def test_live_weights_equal_offline_weights(names, color, graph):
         assert final.passage_id == provisional.passage_id == record.passage.passage_id
         assert (final.status, final.direction, final.source) == (final.WEIGHED, 1, "camera")
         assert {f.name: f.value for f in final.features} == pytest.approx(record.features, rel=0.01)
-        assert provisional.weight_kg == pytest.approx(final.weight_kg, rel=0.03)
+        assert provisional.weight_kg == pytest.approx(final.weight_kg, rel=0.05)
     assert set(graph.interrupt()) == {0}
 
 

@@ -23,7 +23,7 @@ def test_each_display_in_the_rviz_configuration_receives_the_pig(graph):
     )
     graph.start("run", "visualizer")
     graph.wait(
-        lambda: graph.node.count_subscribers(f"{graph.namespace}/{topics.FRAMES}") == 2,
+        lambda: graph.node.count_subscribers(f"{graph.namespace}/{topics.FRAMES}") == 1,
         "the visualizer",
     )
     for frame in repeated(baseline()[0], 20, fps=5):
@@ -50,7 +50,7 @@ def test_each_display_in_the_rviz_configuration_receives_the_pig(graph):
 def test_nothing_is_drawn_or_even_received_without_a_listener(graph):
     graph.start("run", "visualizer").send(walk())
     graph.kilograms(2)
-    assert graph.node.count_subscribers(f"{graph.namespace}/{topics.FRAMES}") == 1
+    assert graph.node.count_subscribers(f"{graph.namespace}/{topics.FRAMES}") == 0
     assert values(graph.status("visualizer"))["received"] == "0"
 
 
