@@ -1,5 +1,6 @@
 """Runs nodes until Ctrl-C, then stops them in order so that open passages are published."""
 
+import ctypes
 import signal
 import sys
 import time
@@ -18,6 +19,7 @@ from pig_weight_ros.startup import loading
 
 STAGES = ("quality_gate", "segmenter", "dorsal_features", "weight_estimator")
 _LINGER_S = 0.3
+_TRIM_S = 10.0
 _GRACE_S = 0.7  # for each stage upstream, to let its end of stream arrive
 
 
@@ -33,8 +35,13 @@ def spin(names: Sequence[str], args: Sequence[str]) -> int:
             executor.add_node(node)
         if not all(node.start() for node in nodes):
             return 1
+        trimmed_s = time.monotonic()
         while not stopped():
             executor.spin_round()
+            if time.monotonic() - trimmed_s > _TRIM_S:
+                # Or glibc keeps for good the memory that the worst backlog of frames once took.
+                ctypes.CDLL(None).malloc_trim(0)
+                trimmed_s = time.monotonic()
         for node in nodes:
             deadline = time.monotonic() + _GRACE_S * min(node.PATIENCE - 1, 4)
             while node.streaming and time.monotonic() < deadline:
