@@ -13,11 +13,9 @@ import os
 import re
 import shutil
 import signal
-import sqlite3
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import closing
 from itertools import cycle
 from pathlib import Path
 
@@ -29,7 +27,7 @@ import rig
 from std_msgs.msg import Header
 
 from pig_weight_ros.camera.decoding import stamp_ns
-from pig_weight_ros.herd.database import database_path
+from pig_weight_ros.herd.database import database_path, reading
 from pig_weight_ros.models.folder import Model
 from pig_weight_ros.pipeline import Pipeline
 from pig_weight_ros.ros import topics
@@ -195,7 +193,7 @@ def main(count, folder):
             soak.lap(next(kills if lap < laps / 4 else others) if lap % 2 else "")
         graph.pause(3)
         graph.interrupt()
-        with closing(sqlite3.connect(database_path())) as db:
+        with reading(database_path()) as db:
             stored = [json.loads(text) for (text,) in db.execute("SELECT record FROM estimates")]
     print(f"{laps * len(frames)} simulated frames; ros2 launch: {soak.launched}")
     report_records(soak, graph.weights, expected_kg)

@@ -15,6 +15,7 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, DistributedSampler
 
+from pig_weight_ros.cores import core_count
 from pig_weight_ros.learning.weight_recipes import Recipe
 
 Loss = Callable[[nn.Module, dict[str, Tensor]], Tensor]
@@ -45,7 +46,7 @@ def joined() -> Iterator[Worker]:
         )
     )
     device = torch.device("cuda", local_rank) if torch.cuda.is_available() else torch.device("cpu")
-    torch.set_num_threads(max(1, len(os.sched_getaffinity(0)) // local_count))
+    torch.set_num_threads(max(1, core_count() // local_count))
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if count > 1:

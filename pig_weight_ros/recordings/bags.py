@@ -43,7 +43,7 @@ class Bag:
     @cached_property
     def topics(self) -> dict[Stream, str]:
         """Reads the bag's first seconds. Raises `InputError` if they show no single camera."""
-        return choose_topics(self._survey(), self._infos(), self._settings)
+        return choose_topics(self._encodings, self._infos(), self._settings)
 
     def frame_count(self) -> int | None:
         """As the metadata has it, if there is any."""
@@ -95,8 +95,9 @@ class Bag:
     def _infos(self) -> list[str]:
         return [topic for topic, stored in self._firsts.items() if bag_messages.is_info(stored)]
 
-    def _survey(self) -> dict[str, str]:
-        """Read the bag's beginning, and return the encoding of each image and cloud topic."""
+    @cached_property
+    def _encodings(self) -> dict[str, str]:
+        """Of each image and cloud topic, read from the bag's beginning."""
         encodings: dict[str, str] = {}
         faults: list[str] = []
         until_ns = None
